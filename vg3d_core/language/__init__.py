@@ -1,0 +1,1 @@
+"""From a sentence to the words that the model reads."""

@@ -1,0 +1,210 @@
+"""The data that flows through the pipeline: Cloud -> Scene of SceneObjects -> Answer."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vg3d_core.checks import as_colors, as_numbers
+from vg3d_core.errors import InputError
+
+MAX_POINTS = 50_000_000
+MAX_OBJECTS = 5_000
+
+Status = Literal["found", "ambiguous", "not_found"]
+
+
+class Cloud:
+    """Points with optional colours. Non-finite points stay in place, so indices match the source.
+
+    Attributes:
+        xyz: (N, 3) metres, normally z up.
+        rgb: (N, 3) uint8, or None. Floats from 0 to 1 are accepted too.
+        optical: True if the points are known to be in a camera's optical frame (x right, y down, z forward).
+    """
+
+    def __init__(self, xyz: ArrayLike, rgb: ArrayLike | None = None, *, optical: bool = False) -> None:
+        self.xyz = as_numbers(xyz, "xyz", (-1, 3), finite=False)
+        if len(self.xyz) > MAX_POINTS:
+            raise InputError(f"The cloud has {len(self.xyz):,} points; the limit is {MAX_POINTS:,}.")
+        self.rgb = None if rgb is None else as_colors(rgb, "rgb", (len(self.xyz), 3))
+        self.optical = optical
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    @classmethod
+    def from_rgbd(cls, depth: ArrayLike, rgb: ArrayLike | None, K: ArrayLike) -> Cloud:
+        """Back-project a depth image. Point `row * width + column` is that pixel's, NaN without a reading.
+
+        Args:
+            depth: (H, W) along the optical axis: integer millimetres or float metres.
+            rgb: (H, W, 3) registered to the depth image, or None.
+            K: (3, 3) pinhole intrinsics.
+        """
+        z = as_numbers(depth, "depth", (-1, -1), finite=False)
+        if np.issubdtype(np.asarray(depth).dtype, np.integer):
+            z = z / 1000
+        (fx, _, cx), (_, fy, cy), _ = as_numbers(K, "K", (3, 3))
+        if fx <= 0 or fy <= 0:
+            raise InputError(f"K has focal lengths {fx:g} and {fy:g}; both must be positive.")
+        z = np.where(np.isfinite(z) & (z > 0), z, np.nan)
+        row, column = np.indices(z.shape)
+        xyz = np.stack([(column - cx) * z / fx, (row - cy) * z / fy, z], axis=-1).astype(np.float32)
+        colors = None if rgb is None else as_colors(rgb, "rgb", (*z.shape, 3)).reshape(-1, 3)
+        return cls(xyz.reshape(-1, 3), colors, optical=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """An upright box in the cloud's own frame.
+
+    Attributes:
+        center: (3,) metres.
+        size: (3,) full lengths along the box's own x, y and z, in metres. Its z points up.
+        orientation: (4,) quaternion xyzw that turns the box's axes into the cloud's frame.
+    """
+
+    center: np.ndarray
+    size: np.ndarray
+    orientation: np.ndarray = field(default_factory=lambda: np.array([0.0, 0.0, 0.0, 1.0]))
+
+    def corners(self) -> np.ndarray:
+        """(8, 3) corners. Bits 2, 1 and 0 of a corner's index give its side along x, y and z."""
+        from scipy.spatial.transform import Rotation
+
+        sides = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+        return self.center + (sides * self.size) @ Rotation.from_quat(self.orientation).as_matrix().T
+
+
+@dataclass(frozen=True, eq=False)
+class SceneObject:
+    """One thing in a scene.
+
+    Attributes:
+        id: unique in its scene.
+        label: its most likely name.
+        indices: (M,) its points in the input cloud; empty for an object given as a box.
+        color: (3,) mean colour as uint8, or None.
+        score: from 0 to 1, the confidence that this is one whole object.
+        names: its likeliest names with their probabilities, best first.
+    """
+
+    id: int
+    label: str
+    box: Box
+    indices: np.ndarray = field(repr=False)
+    color: np.ndarray | None
+    score: float
+    names: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain Python values, ready for JSON."""
+        return {
+            "id": self.id,
+            "label": self.label,
+            "center": self.box.center.tolist(),
+            "size": self.box.size.tolist(),
+            "orientation": self.box.orientation.tolist(),
+            "score": self.score,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The objects of one cloud: all that answering a sentence needs. Treat it as immutable.
+
+    Attributes:
+        axes: (3, 3) whose rows are the level frame's x, y (along the walls) and z (up) in the cloud's frame,
+            so `xyz @ axes.T` is level.
+        viewpoint: (3,) where the sensor stood, if known: the default for judging "left" and "behind".
+        cloud: the cloud that the objects' indices refer to, if there is one.
+    """
+
+    objects: Sequence[SceneObject]
+    axes: np.ndarray = field(default_factory=lambda: np.eye(3))
+    viewpoint: np.ndarray | None = None
+    cloud: Cloud | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.objects) > MAX_OBJECTS:
+            raise InputError(f"The scene has {len(self.objects):,} objects; the limit is {MAX_OBJECTS:,}.")
+
+    @classmethod
+    def from_boxes(
+        cls,
+        labels: Sequence[str],
+        centers: ArrayLike,
+        sizes: ArrayLike,
+        colors: ArrayLike | None = None,
+        scores: ArrayLike | None = None,
+    ) -> Scene:
+        """A scene from another detector's axis-aligned boxes, z up. An object's id is its place in the list.
+
+        Args:
+            labels: N names, in any English words.
+            centers, sizes: (N, 3) metres.
+            colors: (N, 3) from 0 to 255.
+            scores: (N,) confidences from 0 to 1; 1 if left out.
+        """
+        if isinstance(labels, str) or not all(isinstance(label, str) and label.strip() for label in labels):
+            raise InputError("labels must be a list with one non-empty name for each box.")
+        count = len(labels)
+        box_centers = as_numbers(centers, "centers", (count, 3)).astype(float)
+        box_sizes = as_numbers(sizes, "sizes", (count, 3)).astype(float)
+        rgb = None if colors is None else as_colors(colors, "colors", (count, 3))
+        confidences = np.ones(count) if scores is None else as_numbers(scores, "scores", (count,))
+        if (box_sizes < 0).any():
+            raise InputError("sizes must not be negative.")
+        if ((confidences < 0) | (confidences > 1)).any():
+            raise InputError("scores must lie between 0 and 1.")
+        return cls(
+            [
+                SceneObject(
+                    id=i,
+                    label=str(label),
+                    box=Box(box_centers[i], box_sizes[i]),
+                    indices=np.empty(0, np.int64),
+                    color=None if rgb is None else rgb[i],
+                    score=float(confidences[i]),
+                    names={str(label): 1.0},
+                )
+                for i, label in enumerate(labels)
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a sentence means in a scene. Act on `target` only when `status` is "found".
+
+    Attributes:
+        target: the best candidate; None when not found.
+        candidates: objects with their probabilities, best first, whatever the status.
+        anchors: the other objects that the sentence leans on.
+        destination: where a command sends the target, or None.
+        message: the answer in words, for a person.
+    """
+
+    status: Status
+    target: SceneObject | None
+    candidates: list[tuple[SceneObject, float]]
+    anchors: list[SceneObject]
+    destination: SceneObject | None
+    message: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain Python values, ready for JSON."""
+        return {
+            "status": self.status,
+            "message": self.message,
+            "target": self.target and self.target.to_dict(),
+            "candidates": [{**obj.to_dict(), "probability": probability} for obj, probability in self.candidates],
+            "anchors": [obj.to_dict() for obj in self.anchors],
+            "destination": self.destination and self.destination.to_dict(),
+        }

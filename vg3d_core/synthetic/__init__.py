@@ -1,0 +1,1 @@
+"""Generated scenes and sentences, for training and for the demo."""
