@@ -1,0 +1,48 @@
+"""Read by both pip and colcon."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGE = "vg3d_ros"
+DATA_FILES = ("*.safetensors", "*.md", "*.json", "*.txt")
+
+
+def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
+    return f"share/{PACKAGE}/{folder}", sorted(str(path) for path in Path(folder).glob(pattern))
+
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Finds the object that a sentence describes in a point cloud, and gives its 3D box.",
+    maintainer="Vg3d maintainers",
+    maintainer_email="maintainers@users.noreply.vg3d.example",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["vg3d_core*", "vg3d_ros*"]),
+    package_data={"": [folder + pattern for folder in ("", "*/") for pattern in DATA_FILES]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        shared("launch", "*.launch.py"),
+        shared("config", "*.*"),
+        shared("rviz", "*.rviz"),
+    ],
+    install_requires=[
+        "numba>=0.57",
+        "numpy>=1.21",
+        "pillow>=10.1",
+        "pypcd4>=1.4",
+        "rich>=13",
+        "safetensors>=0.4",
+        "scipy>=1.8",
+        "torch>=2.2",
+        "tqdm>=4.60",
+        "transformers>=4.41",
+        "trimesh>=4",
+        "typer>=0.12",
+    ],
+    extras_require={"dev": ["mypy>=2.5,<2.6", "pytest>=7,<9", "ruff>=0.17,<0.18", "setuptools", "wheel"]},
+    entry_points={"console_scripts": ["vg3d = vg3d_core.cli:main", "grounding_node = vg3d_ros.main:main"]},
+)
