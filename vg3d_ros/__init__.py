@@ -1,0 +1,1 @@
+"""Thin ROS 2 nodes around vg3d_core."""
