@@ -26,8 +26,9 @@ def read_pcd(file: BinaryIO) -> Cloud:
             columns = _text_columns(data, header.points, row_type)
         else:
             _check_binary_size(data, header, row_type.itemsize)
-            table = PointCloud.from_fileobj(io.BytesIO(header.compose_header().encode() + data)).pc_data
-            columns = {name: table[name] for name in table.dtype.names}
+            tidy_file = io.BytesIO(header.compose_header().encode() + data)
+            table = PointCloud.from_fileobj(tidy_file).pc_data  # type: ignore[arg-type]
+            columns = {name: table[name] for name in row_type.names or ()}
     return point_table.cloud_from_columns(columns)
 
 
@@ -58,7 +59,7 @@ def _parse_header(lines: list[list[str]]) -> MetaData:
     return MetaData(
         fields=tuple(f"padding{i}" if name == "_" else name for i, name in enumerate(entries["fields"])),
         size=tuple(int(size) for size in entries["size"]),
-        type=tuple(kind.upper() for kind in entries["type"]),
+        type=tuple(kind.upper() for kind in entries["type"]),  # type: ignore[misc]  # MetaData checks them.
         count=tuple(counts),
         width=points,
         points=points,
@@ -70,6 +71,7 @@ def _check_binary_size(data: bytes, header: MetaData, row_bytes: int) -> None:
     promised = header.points * row_bytes
     if header.data == Encoding.BINARY:
         point_table.check_complete(len(data), promised, "bytes")
+        point_table.check_no_surplus(data, promised)
         return
     compressed, uncompressed = struct.unpack_from("<II", data)
     point_table.check_complete(len(data) - 8, compressed, "compressed bytes")
@@ -81,7 +83,7 @@ def _text_columns(data: bytes, points: int, row_type: np.dtype) -> dict[str, np.
     """Read with NumPy, as pypcd4 does, but with any white space between values and the packed colour as text."""
     names = row_type.names or ()
     types = [(name, "S64" if name in point_table.PACKED_COLOR_COLUMNS else row_type[name]) for name in names]
-    table = np.loadtxt(point_table.text_rows(data, points), dtype=types, ndmin=1)
+    table = np.loadtxt(point_table.text_rows(data, points), dtype=types, comments=None, ndmin=1)
     columns = {name: table[name] for name in names}
     for name in columns.keys() & point_table.PACKED_COLOR_COLUMNS:
         # Some versions of PCL write the colour as an integer while the header calls it a float.

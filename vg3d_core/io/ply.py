@@ -92,7 +92,10 @@ def _up_to_vertices(encoding: str, elements: list[Element], data: bytes) -> byte
             _check_vertex_rows(rows[-kept[-1].rows :], len(kept[-1].properties))
         data = b"\n".join(rows)
     else:
-        point_table.check_complete(len(data), sum(element.least_bytes for element in elements), "bytes")
+        promised = sum(element.least_bytes for element in elements)
+        point_table.check_complete(len(data), promised, "bytes")
+        if not any(element.has_lists for element in elements):
+            point_table.check_no_surplus(data, promised)
         if any(element.has_lists for element in kept):
             kept = elements  # Where the vertices end is not known from the header.
         else:
@@ -106,6 +109,6 @@ def _up_to_vertices(encoding: str, elements: list[Element], data: bytes) -> byte
 
 def _check_vertex_rows(rows: list[bytes], properties: int) -> None:
     """trimesh fills short rows with empty arrays, and older NumPy stops without an error at a value like "1,5"."""
-    values_per_row = np.loadtxt(rows, ndmin=2).shape[1]
+    values_per_row = np.loadtxt(rows, comments=None, ndmin=2).shape[1]
     if values_per_row != properties:
         raise InputError(f"The PLY data is truncated or damaged: {values_per_row} values a row, not {properties}.")

@@ -41,6 +41,12 @@ def check_complete(found: int, promised: int, unit: str) -> None:
         raise InputError(f"The file is truncated: it holds {found:,} of the {promised:,} {unit} that its header lists.")
 
 
+def check_no_surplus(data: bytes, promised: int) -> None:
+    """More binary data than the header lists means a wrong count. Writers do add zeros or a line break."""
+    if data[promised:].strip(b"\0\r\n "):
+        raise InputError(f"The file is damaged: it holds {len(data):,} bytes, but its header lists {promised:,}.")
+
+
 def text_rows(data: bytes, promised: int) -> list[bytes]:
     """The non-blank lines of an ascii file's data, which must be as many as the header lists."""
     rows = [row for row in data.splitlines() if row.strip()]
