@@ -1,0 +1,4 @@
+from vg3d_core.cli import main
+
+if __name__ == "__main__":
+    main()
