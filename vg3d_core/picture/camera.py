@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 NEAR_METRES = 1e-3
-MARGIN = 0.04
+MARGIN = 0.03
 
 
 @dataclass(frozen=True)

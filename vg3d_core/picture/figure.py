@@ -17,11 +17,11 @@ from vg3d_core.scene import Answer, Scene
 
 # Sizes in pixels.
 SINGLE_VIEW = (1200, 820)
-GRID_VIEW = (800, 560)
+GRID_VIEW = (840, 600)
 GAP = 16
 PADDING = 24
 TITLE_FONT, TITLE_LINE, MAX_TITLE_LINES = 28, 36, 3
-NOTE_FONT, NOTE_LINE = 18, 28
+NOTE_FONT, NOTE_LINE, MAX_NOTE_LINES = 18, 26, 2
 LEGEND_HEIGHT = 40
 
 
@@ -40,13 +40,14 @@ def draw_answers(scene: Scene, answers: Sequence[tuple[str, Answer]], path: str 
     columns = len(answers) if len(answers) <= 3 else math.ceil(math.sqrt(len(answers)))
     rows = math.ceil(len(answers) / columns)
     titles = [_wrap(sentence, TITLE_FONT, view_size[0] - 2 * PADDING, MAX_TITLE_LINES) for sentence, _ in answers]
-    heading_height = PADDING + max(len(title) for title in titles) * TITLE_LINE + NOTE_LINE
+    notes = [_wrap(answer.message, NOTE_FONT, view_size[0] - 2 * PADDING, MAX_NOTE_LINES) for _, answer in answers]
+    heading_height = PADDING + max(map(len, titles)) * TITLE_LINE + max(map(len, notes)) * NOTE_LINE
     step_x, step_y = view_size[0] + GAP, heading_height + view_size[1] + GAP
 
     figure = Image.new("RGB", _scaled(GAP + columns * step_x, GAP + rows * step_y + LEGEND_HEIGHT), BACKGROUND)
     stage = Stage(scene)
-    for i, ((_, answer), title) in enumerate(zip(answers, titles, strict=True)):
-        card = _card(title, answer.message, stage.draw(marks_of(answer), view_size), heading_height)
+    for i, (_, answer) in enumerate(answers):
+        card = _card(titles[i], notes[i], stage.draw(marks_of(answer), view_size), heading_height)
         rounded = Image.new("L", card.size)
         ImageDraw.Draw(rounded).rounded_rectangle([0, 0, card.width - 1, card.height - 1], 14 * OVERSAMPLING, fill=255)
         figure.paste(card, _scaled(GAP + i % columns * step_x, GAP + i // columns * step_y), rounded)
@@ -56,7 +57,7 @@ def draw_answers(scene: Scene, answers: Sequence[tuple[str, Answer]], path: str 
         figure.reduce(OVERSAMPLING).save(temporary, quality=92)
 
 
-def _card(title: list[str], note: str, view: Image.Image, heading_height: int) -> Image.Image:
+def _card(title: list[str], note: list[str], view: Image.Image, heading_height: int) -> Image.Image:
     card = Image.new("RGB", (view.width, view.height + heading_height * OVERSAMPLING), CARD)
     card.paste(view, _scaled(0, heading_height))
     draw = ImageDraw.Draw(card)
@@ -64,8 +65,9 @@ def _card(title: list[str], note: str, view: Image.Image, heading_height: int) -
     for line in title:
         draw.text(_scaled(PADDING, top), line, TEXT, font(TITLE_FONT * OVERSAMPLING))
         top += TITLE_LINE
-    for line in _wrap(note, NOTE_FONT, view.width // OVERSAMPLING - 2 * PADDING, max_lines=1):
+    for line in note:
         draw.text(_scaled(PADDING, top + 4), line, MUTED_TEXT, font(NOTE_FONT * OVERSAMPLING))
+        top += NOTE_LINE
     return card
 
 

@@ -1,5 +1,6 @@
 """One scene, prepared once, in which any number of answers can be drawn."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from vg3d_core.scene import Scene, SceneObject
 
 MAX_DRAWN_POINTS = 320_000
 MAX_DISTANCE_METRES = 1e4
+LOW_FURNITURE_METRES = 1.3
 SHELL_LABELS = ("wall", "floor", "ceiling")
 
 
@@ -25,6 +27,7 @@ class Stage:
         self.surfels: Surfels | None = None
         self.sensor: np.ndarray | None = None
         self.origin = np.zeros(3)
+        self.furniture = np.zeros(0, bool)
         if scene.cloud is None:
             return
         drawn = np.flatnonzero(np.isfinite(scene.cloud.xyz).all(axis=1))
@@ -43,6 +46,7 @@ class Stage:
             self.sensor = self._level(scene.viewpoint)
         rgb = None if scene.cloud.rgb is None else scene.cloud.rgb[drawn]
         self.surfels = fit_surfels(self._level(scene.cloud.xyz[drawn]), rgb, self.sensor)
+        self.furniture = np.isin(drawn, self._low_furniture_indices(np.percentile(self.surfels.xyz[:, 2], 0.5)))
 
     def draw(self, marks: Sequence[Mark], size: tuple[int, int]) -> Image.Image:
         """The scene with the marked objects boxed and captioned, OVERSAMPLING times `size` (width, height)."""
@@ -54,7 +58,7 @@ class Stage:
         for mark, corners in reversed(list(zip(marks, boxes, strict=True))):
             if self.surfels is None:
                 overlay.solid(corners, mark.color, 45)
-            overlay.wireframe(corners, mark.color, 3.5 if mark.role == "target" else 2.5)
+            overlay.wireframe(corners, mark.color, 3.0 if mark.role == "target" else 2.0)
         for mark, corners in zip(marks, boxes, strict=True):
             overlay.caption(mark.caption, corners, mark.color, 21 if mark.role == "target" else 17, avoid=boxes)
         return image
@@ -62,7 +66,7 @@ class Stage:
     def _draw_cloud(self, surfels: Surfels, boxes: np.ndarray, size: tuple[int, int]) -> tuple[Image.Image, Overlay]:
         camera = None if self.sensor is None else viewpoint.sensor_view(surfels.xyz, boxes, self.sensor, size)
         if camera is None:
-            camera, surfels = viewpoint.overhead_view(surfels, boxes, size)
+            camera, surfels = viewpoint.overhead_view(surfels, boxes, self.furniture, size)
         colors, depths = splat.render(surfels, camera)
         pixels = np.where(np.isfinite(depths)[..., None], colors * 255, CARD).round().astype(np.uint8)
         image = Image.fromarray(pixels).resize(_enlarged(camera), Image.Resampling.BILINEAR)
@@ -80,6 +84,12 @@ class Stage:
                 overlay.solid(boxes[i], MUTED_TEXT if obj.color is None else tuple(obj.color.tolist()), 50)
             overlay.outline(boxes[i], MUTED_TEXT)
         return image, overlay
+
+    def _low_furniture_indices(self, floor_height: float) -> np.ndarray:
+        """The points of objects that hide little, and so stay whole when the wall behind them is cut away."""
+        objects = [obj for obj in self.scene.objects if obj.label not in SHELL_LABELS]
+        is_low = self._corners(objects)[..., 2].max(axis=1) < floor_height + LOW_FURNITURE_METRES
+        return np.concatenate([np.empty(0, int), *(obj.indices for obj in itertools.compress(objects, is_low))])
 
     def _level(self, points: np.ndarray) -> np.ndarray:
         return (points - self.origin) @ self.scene.axes.T

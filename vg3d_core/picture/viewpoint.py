@@ -6,7 +6,7 @@ from scipy import ndimage
 from vg3d_core.picture.camera import Camera
 from vg3d_core.picture.surfels import Surfels
 
-ELEVATION = np.radians(43)
+ELEVATION = np.radians(38)
 AZIMUTHS = np.radians([base + turn for base in (270, 0, 90, 180) for turn in (-33, 33)])
 CEILING_CUT_METRES = 2.15
 WALL_STUB_METRES = 0.12
@@ -27,11 +27,18 @@ def sensor_view(xyz: np.ndarray, boxes: np.ndarray, sensor: np.ndarray, size: tu
     return Camera.framing(sensor, forward, framed, size)
 
 
-def overhead_view(surfels: Surfels, boxes: np.ndarray, size: tuple[int, int]) -> tuple[Camera, Surfels]:
-    """The clearest of eight views from above of (B, 8, 3) box corners, the first above all, and what stays uncut."""
+def overhead_view(
+    surfels: Surfels, boxes: np.ndarray, spared: np.ndarray, size: tuple[int, int]
+) -> tuple[Camera, Surfels]:
+    """The clearest of eight views from above, and what is left without the ceiling and the near walls.
+
+    Args:
+        boxes: (B, 8, 3) corners of the boxes to show, the first above all. Their points are never cut away.
+        spared: (N,) other points to keep.
+    """
     marked = np.array([_inside_box(surfels.xyz, corners) for corners in boxes], bool).reshape(len(boxes), len(surfels))
     ceiling, walls = _shell(surfels)
-    unmarked = ~marked.any(axis=0)
+    may_go = ~(marked.any(axis=0) | spared)
     low, high = np.percentile(surfels.xyz, [0.5, 99.5], axis=0)
     slack = 0.1 * (high - low).max()
     central = ((surfels.xyz >= low - slack) & (surfels.xyz <= high + slack)).all(axis=1)
@@ -41,7 +48,7 @@ def overhead_view(surfels: Surfels, boxes: np.ndarray, size: tuple[int, int]) ->
     for azimuth in AZIMUTHS:
         toward_eye = np.array([np.cos(azimuth), np.sin(azimuth)])
         near_walls = walls[0, int(toward_eye[0] > 0)] | walls[1, int(toward_eye[1] > 0)]
-        kept = ~((ceiling | near_walls) & unmarked)
+        kept = ~((ceiling | near_walls) & may_go)
         if kept.mean() < 0.25:  # A lone wall or shelf is the subject, not an obstacle.
             kept = np.ones_like(kept)
         trial = kept & in_trial & central
