@@ -18,7 +18,7 @@ ROLE_COLORS: dict[str, Color] = {
 }
 
 MAX_OTHER_CANDIDATES = 4
-PLAUSIBLE_PROBABILITY = 0.02
+PLAUSIBLE_PROBABILITY = 0.05
 
 
 @dataclass(frozen=True)
