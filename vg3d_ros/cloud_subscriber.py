@@ -28,8 +28,20 @@ class CloudSubscriber:
         """The topic's full name, after remapping."""
         return self._node.resolve_topic_name(self._topic)
 
-    def has_publisher(self) -> bool:
-        return self._offered_qos() is not None
+    def explain_silence(self) -> str:
+        """The likely reason why no cloud has arrived, and what to do about it."""
+        qos = self._offered_qos()
+        if qos is None:
+            advice = "Nothing publishes there: set the launch argument cloud_topic, or remap 'points'."
+        elif qos.reliability == ReliabilityPolicy.BEST_EFFORT:
+            advice = (
+                "Its publisher is best effort, and DDS can lose every large cloud of such a publisher. Make it "
+                "reliable, or start it with FASTRTPS_DEFAULT_PROFILES_FILE set to this package's "
+                "config/fastdds_large_clouds.xml."
+            )
+        else:
+            advice = "It has a publisher: check that it sends sensor_msgs/PointCloud2."
+        return f"No cloud has arrived on {self.topic_name}. {advice}"
 
     def _offered_qos(self) -> QoSProfile | None:
         offers = [publisher.qos_profile for publisher in self._node.get_publishers_info_by_topic(self._topic)]

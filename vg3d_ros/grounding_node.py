@@ -75,7 +75,7 @@ class GroundingNode(Node):
     def _current_scene(self) -> Observation | NoScene:
         latest, max_age_sec = self._perception.latest, self._settings.max_scene_age_sec
         if latest is None:
-            return NoScene(self._describe_silence())
+            return NoScene(self._clouds.explain_silence())
         if isinstance(latest, Observation) and 0 < max_age_sec < (age_sec := time.monotonic() - latest.arrival_sec):
             return NoScene(
                 f"The scene is too old: its cloud arrived on {self._clouds.topic_name} {age_sec:.0f} s ago, and the "
@@ -83,12 +83,6 @@ class GroundingNode(Node):
             )
         return latest
 
-    def _describe_silence(self) -> str:
-        silence = f"No cloud has arrived on {self._clouds.topic_name}."
-        if self._clouds.has_publisher():
-            return f"{silence} It has a publisher: check that it sends sensor_msgs/PointCloud2."
-        return f"{silence} Nothing publishes there: set the launch argument cloud_topic, or remap 'points'."
-
     def _warn_if_silent(self) -> None:
         if self._perception.latest is None:
-            self.get_logger().warning(self._describe_silence())
+            self.get_logger().warning(self._clouds.explain_silence())

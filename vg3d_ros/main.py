@@ -1,9 +1,9 @@
 """The `grounding_node` executable."""
 
-import contextlib
 import os
 import signal
-from types import FrameType
+import threading
+from collections.abc import Callable
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -13,26 +13,24 @@ from rclpy.signals import SignalHandlerOptions
 from vg3d_core import Vg3dError
 from vg3d_ros.grounding_node import GroundingNode
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
 
 def main() -> int:
-    # rclpy's own handlers would shut the context down under a running callback.
+    # Ctrl-C must not raise: inside rclpy's or PyTorch's compiled code a KeyboardInterrupt turns into other errors.
+    # rclpy's own handler would also shut the context down under a running callback.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    for stop_signal in STOP_SIGNALS:
-        signal.signal(stop_signal, _interrupt_once)
+    _on_stop_signal(lambda: os._exit(0))
     try:
         node = GroundingNode()
-    except KeyboardInterrupt:
-        return 0
     except Vg3dError as error:
         get_logger("grounding").fatal(str(error))
         return 2
 
+    stopping = threading.Event()
+    _on_stop_signal(stopping.set)
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    with contextlib.suppress(KeyboardInterrupt):
-        executor.spin()
+    while not stopping.is_set():
+        executor.spin_once()  # the node's timers wake it several times a second
 
     stopped = node.stop(timeout_sec=1.0)
     node.destroy_node()
@@ -43,8 +41,12 @@ def main() -> int:
     return 0
 
 
-def _interrupt_once(_signal: int, _frame: FrameType | None) -> None:
-    """Under `ros2 launch` one Ctrl-C can arrive twice, and the second must not break into the clean-up."""
-    for stop_signal in STOP_SIGNALS:
-        signal.signal(stop_signal, signal.SIG_IGN)
-    raise KeyboardInterrupt
+def _on_stop_signal(action: Callable[[], object]) -> None:
+    def handle(*_: object) -> None:
+        # Under `ros2 launch` one Ctrl-C can arrive twice, and the second must not break into the clean-up.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        action()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)

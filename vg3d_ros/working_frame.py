@@ -85,5 +85,5 @@ class WorkingFrame:
         return (
             f"Cannot move the cloud from '{source}' into the working frame '{self._name}' at its stamp: {cause}. "
             f"Known frames: {', '.join(sorted(known)) or 'none'}. {advice}, or change the parameter working_frame "
-            "(empty means the cloud's own frame)."
+            "(empty, or working_frame:=none at launch, means the cloud's own frame)."
         )

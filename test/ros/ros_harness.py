@@ -1,7 +1,9 @@
 """Run the node that colcon installed, and talk to it as any client would."""
 
 import array
+import contextlib
 import itertools
+import os
 import re
 import signal
 import subprocess
@@ -16,6 +18,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -98,6 +101,19 @@ class NodeProcess:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+
+
+@contextlib.contextmanager
+def best_effort_camera(cloud, topic, folder):
+    """Repeats a cloud from a process of its own, because Fast DDS reads its profile once in each process."""
+    (folder / "cloud").write_bytes(serialize_message(cloud))
+    profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG.with_name("fastdds_large_clouds.xml"))}
+    command = [sys.executable, Path(__file__).with_name("repeat_cloud.py"), folder / "cloud", topic]
+    with subprocess.Popen(command, env={**os.environ, **profile}) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
 
 
 class Client:

@@ -9,6 +9,7 @@ from ros_harness import (
     RELIABLE,
     Client,
     NodeProcess,
+    best_effort_camera,
     cloud_message,
     new_stamp,
     transform_message,
@@ -221,11 +222,19 @@ def restore_camera(client):
 
 def test_a_best_effort_camera_is_heard(client, room, restore_camera):
     client.open_camera(BEST_EFFORT)
-    cloud = cloud_message(room.xyz[::8], room.rgb[::8], "map")
+    few = slice(None, None, len(room) // 8000)
+    cloud = cloud_message(room.xyz[few], room.rgb[few], "map")
     reply = client.ask_until(
         "a chair", lambda reply: reply.header.stamp == cloud.header.stamp, lambda: client.publish(cloud)
     )
     assert reply.status in (Reply.FOUND, Reply.AMBIGUOUS, Reply.NOT_FOUND)
+
+
+def test_a_large_best_effort_cloud_arrives_with_the_shipped_profile(client, room, tmp_path):
+    cloud = cloud_message(room.xyz, room.rgb, "map")
+    assert len(cloud.data) > 2_000_000
+    with best_effort_camera(cloud, "/in_map/camera/points", tmp_path):
+        assert client.ask_about(cloud, "a chair").header.frame_id == "map"
 
 
 def test_with_no_working_frame_from_the_start_to_ctrl_c(ros, tmp_path, grounder, room, seen_by_camera, sentence):
@@ -237,6 +246,9 @@ def test_with_no_working_frame_from_the_start_to_ctrl_c(ros, tmp_path, grounder,
         reply = client.ask(sentence)
         assert reply.status == Reply.NO_SCENE
         assert "/own_frame/camera/points" in reply.message
+
+        client.open_camera(BEST_EFFORT)
+        client.ask_until_no_scene("best effort.*fastdds_large_clouds.xml")
 
         # Published once, before the node has had time to subscribe.
         client.open_camera(LATCHED)
