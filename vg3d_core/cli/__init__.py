@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from vg3d_core.cli.demo import demo
+from vg3d_core.cli.evaluate import evaluate
 from vg3d_core.cli.ground import ground
 from vg3d_core.cli.scene import scene
 from vg3d_core.cli.terminal import print_error
+from vg3d_core.cli.train import train
 from vg3d_core.errors import Vg3dError
 
 BAD_INPUT_EXIT_CODE = 2
@@ -18,6 +20,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(demo)
 app.command()(ground)
 app.command()(scene)
+app.command()(train)
+app.command("eval")(evaluate)
 
 
 def _print_version(wanted: bool) -> None:

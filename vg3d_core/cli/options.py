@@ -17,6 +17,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing el
 Up = Annotated[
     Vector | None, typer.Option(metavar="X Y Z", help="Which way is up in the cloud's frame. Estimated if left out.")
 ]
+Data = Annotated[Path, typer.Option(metavar="DIR", help="The data folder, with language/ and clouds/.")]
 Model = Annotated[str, typer.Option(metavar="NAME", help="The grounding model.")]
 Device = Annotated[str | None, typer.Option(metavar="cpu|cuda", help="CUDA if there is one, when left out.")]
 Weights = Annotated[

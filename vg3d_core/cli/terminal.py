@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -50,9 +50,15 @@ def print_objects(objects: Sequence[SceneObject], **extra_columns: Sequence[str]
         "size (m)": [" ".join(f"{value:4.2f}" for value in obj.box.size) for obj in objects],
         **extra_columns,
     }
+    print_table(columns)
+
+
+def print_table(columns: Mapping[str, Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading in columns:
-        table.add_column(heading, justify="left" if heading in ("label", "role") else "right", overflow="fold")
+        table.add_column(
+            heading, justify="left" if heading in ("label", "role", "subset") else "right", overflow="fold"
+        )
     for row in zip(*columns.values(), strict=True):
         table.add_row(*map(plain, row))
     Console().print(table)

@@ -1,0 +1,48 @@
+"""`vg3d train`: train a network."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vg3d_core.cli import files, options, terminal
+
+
+class Network(str, Enum):
+    grounding = "grounding"
+    segmentation = "segmentation"
+
+
+SHIPPED_STEPS = {Network.grounding: 7_000, Network.segmentation: 10_000}
+
+
+def train(
+    network: Annotated[Network, typer.Argument(help="Which network to train.")],
+    data: options.Data,
+    output: Annotated[Path, typer.Option(metavar="DIR", help="For the weights and checkpoints.")] = Path("runs"),
+    steps: Annotated[int | None, typer.Option(min=1, help="As many as the shipped weights had, if left out.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same weights on the same machine.")] = 0,
+    folds: Annotated[
+        int, typer.Option(min=0, max=10, help="Segmentation: also train this many models for cross-validation.")
+    ] = 0,
+    furniture: Annotated[
+        Path, typer.Option(metavar="DIR", help="Segmentation: Sweet Home 3D's .sh3f furniture libraries.")
+    ] = Path("/usr/share/sweethome3d/furniture"),
+    device: options.Device = None,
+) -> None:
+    """Train a network. Run the same command again to resume."""
+    from vg3d_core.models.device import choose_device
+    from vg3d_core.training.grounding import train_grounding
+    from vg3d_core.training.segmentation import train_segmentation
+
+    if folds == 1:
+        raise typer.BadParameter("cross-validation needs 2 folds or more.", param_hint="--folds")
+    chosen_device, steps = choose_device(device), steps or SHIPPED_STEPS[network]
+    with files.writing(output):
+        output.mkdir(parents=True, exist_ok=True)
+    if network is Network.grounding:
+        train_grounding(data, output, steps, seed, chosen_device)
+    else:
+        train_segmentation(data, furniture, output, steps, seed, folds, chosen_device)
+    terminal.print_note(f"Wrote {output / network.value}.safetensors. Use it with --weights {output}")

@@ -1,0 +1,1 @@
+"""Readers for the benchmark and training data."""

@@ -1,0 +1,57 @@
+"""Turn the network's probabilities into an answer that says whether it is safe to act."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vg3d_core.scene import Answer, SceneObject, Status
+
+if TYPE_CHECKING:
+    from vg3d_core.models.matcher import Match
+
+FOUND_PROBABILITY = 0.75
+
+_LISTED_PROBABILITY = 0.005
+_ALWAYS_LISTED = 5
+_COLOR_WORDS = re.compile(r"\b(red|green|blue|yellow|orange|purple|pink|brown|black|white|gr[ae]y|beige|tan)\b")
+
+
+def decide(match: "Match", words: str) -> Answer:
+    order = np.argsort(-match.target, kind="stable")
+    candidates = [
+        (match.objects[index], float(match.target[index]))
+        for rank, index in enumerate(order)
+        if rank < _ALWAYS_LISTED or match.target[index] >= _LISTED_PROBABILITY
+    ]
+    if match.target.sum() < 0.5:
+        reason = "Nothing in the scene fits the description." if match.objects else "The scene has no objects."
+        return Answer("not_found", None, candidates, [], None, reason)
+
+    target, probability = candidates[0]
+    status: Status = "found" if probability >= FOUND_PROBABILITY else "ambiguous"
+    if status == "found":
+        message = f"Found {_mention(target)}."
+    else:
+        rivals = [obj for obj, chance in candidates if chance > 0.15 * probability]
+        listed = " or ".join(map(_mention, rivals[:3])) + (f" or {len(rivals) - 3} more" if len(rivals) > 3 else "")
+        message = f"Not sure: it may be {listed}."
+
+    destination = None
+    if match.destination.sum() > 0.5:
+        place = match.objects[int(match.destination.argmax())]
+        if match.destination.max() >= FOUND_PROBABILITY and place is not target:
+            destination = place
+            message += f" It goes to {_mention(place)}."
+        else:
+            message += " The destination is unclear."
+    if target.color is None and _COLOR_WORDS.search(words):
+        message += " The scene has no colours, so colour words could not be used."
+
+    leaned_on = [match.objects[index] for index in np.argsort(-match.anchor) if match.anchor[index] > 0.5]
+    anchors = [obj for obj in leaned_on if obj is not target and obj is not destination]
+    return Answer(status, target, candidates, anchors, destination, message)
+
+
+def _mention(obj: SceneObject) -> str:
+    return f"the {obj.label} (object {obj.id})"

@@ -1,0 +1,95 @@
+"""The pipeline: a cloud becomes a scene once, and each sentence is answered from the scene."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vg3d_core.checks import as_numbers
+from vg3d_core.decision import decide
+from vg3d_core.errors import InputError
+from vg3d_core.language.sentence import normalize_sentence
+from vg3d_core.models.device import choose_device
+from vg3d_core.models.grounding import load_grounding
+from vg3d_core.models.matcher import Matcher
+from vg3d_core.models.segmentation import SegmentationNetwork, load_segmentation
+from vg3d_core.models.weights import find_weights
+from vg3d_core.perception.boxes import fit_box
+from vg3d_core.perception.level import level
+from vg3d_core.perception.points import usable_points
+from vg3d_core.perception.segments import segment
+from vg3d_core.perception.surface import sample_surface
+from vg3d_core.scene import Answer, Cloud, Scene, SceneObject
+
+MODELS = ("default",)
+
+
+class Grounder:
+    """Finds the object that a sentence means. Each network loads when it is first needed.
+
+    Args:
+        model: the grounding model, one of MODELS.
+        device: "cpu" or "cuda"; by default CUDA when there is one.
+        weights: a folder that `vg3d train` wrote. A network that it lacks keeps the shipped weights.
+        text_encoder: a folder with a copy of the pretrained text encoder, for use without the hub.
+    """
+
+    def __init__(
+        self,
+        model: str = "default",
+        device: str | None = None,
+        weights: str | os.PathLike[str] | None = None,
+        text_encoder: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if model not in MODELS:
+            raise InputError(f'Unknown model "{model}". This version has: {", ".join(MODELS)}.')
+        self.device = choose_device(device)
+        self._weights = find_weights(Path(weights) if weights else None)
+        self._text_encoder = os.fspath(text_encoder) if text_encoder else None
+
+    def perceive(self, cloud: Cloud, up: ArrayLike | None = None) -> Scene:
+        """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
+        valid, origin = usable_points(cloud)
+        xyz = cloud.xyz[valid] - origin
+        rgb = None if cloud.rgb is None else cloud.rgb[valid]
+
+        axes, is_view = level(xyz, origin, cloud.optical, up)
+        xyz = xyz @ axes.T
+        segments = segment(sample_surface(xyz, rgb), self._segmenter)
+
+        objects = [
+            SceneObject(
+                id=number,
+                label=next(iter(part.names)),
+                box=fit_box(xyz[part.points], axes, origin),
+                indices=valid[part.points],
+                color=None if rgb is None else rgb[part.points].mean(0).round().astype(np.uint8),
+                score=part.score,
+                names=part.names,
+            )
+            for number, part in enumerate(segments)
+        ]
+        return Scene(objects, axes, viewpoint=np.zeros(3) if is_view else None, cloud=cloud)
+
+    def ground(self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None) -> Answer:
+        """Answer a sentence. "Left" and "behind" are judged from `viewpoint` (3,), by default the scene's own."""
+        if not isinstance(scene, Scene):
+            raise InputError(f"Expected a Scene, not {type(scene).__name__}. Make one with perceive(cloud).")
+        words = normalize_sentence(sentence)
+        viewer = scene.viewpoint if viewpoint is None else as_numbers(viewpoint, "viewpoint", (3,))
+        return decide(self._matcher.match(scene, words, viewer), words)
+
+    def warm_up(self) -> None:
+        """Load and compile everything now, so that the first real cloud and sentence do not wait for it."""
+        self.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
+        self.ground(Scene.from_boxes(["box"], [(0, 0, 0)], [(1, 1, 1)]), "the box")
+
+    @cached_property
+    def _segmenter(self) -> SegmentationNetwork:
+        return load_segmentation(self._weights["segmentation"]).to(self.device)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(load_grounding(self._weights["grounding"], self._text_encoder), self.device)

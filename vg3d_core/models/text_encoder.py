@@ -1,0 +1,110 @@
+"""The pretrained text encoder: frozen for object names, its first layers fine-tuned for sentences."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vg3d_core.errors import ModelError
+
+DEFAULT_TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_PIECES_PER_NAME = 4
+_MAX_NAME_TOKENS = 16
+
+
+class Names(NamedTuple):
+    """L object names: `meanings` (L, E) and word `pieces` (L, P, E) as unit vectors, zero for padding."""
+
+    meanings: Tensor
+    pieces: Tensor
+
+
+class Words(NamedTuple):
+    """B sentences of T tokens against L names.
+
+    Attributes:
+        states: (B, T, E). The first token stands for the sentence.
+        present: (B, T), False for padding.
+        match: (B, L, T) how like each token is to the name's closest piece, up to 1.
+        coverage: (B, L) how much of each name the sentence spells out, up to 1.
+    """
+
+    states: Tensor
+    present: Tensor
+    match: Tensor
+    coverage: Tensor
+
+
+def _load_pretrained(source: str) -> tuple[Any, Any]:
+    """The tokenizer and the model. The network is touched only if they are not on disk."""
+    from transformers import AutoModel, AutoTokenizer
+    from transformers.utils import logging
+
+    def load(offline: bool) -> tuple[Any, Any]:
+        model = AutoModel.from_pretrained(source, local_files_only=offline, attn_implementation="eager")
+        return AutoTokenizer.from_pretrained(source, local_files_only=offline), model
+
+    showed_progress = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        return load(offline=True)
+    except Exception:  # not cached, or cached in part: the libraries raise many kinds
+        logging.enable_progress_bar()
+        try:
+            return load(offline=False)
+        except Exception as error:
+            raise ModelError(
+                f"Cannot load the text encoder {source}: {error}\nIt downloads once. For an offline robot, run "
+                f"`hf download {DEFAULT_TEXT_ENCODER} --local-dir DIR` elsewhere and give DIR as the text encoder."
+            ) from error
+    finally:
+        (logging.enable_progress_bar if showed_progress else logging.disable_progress_bar)()
+
+
+class TextEncoder(nn.Module):
+    def __init__(self, source: str, tuned_layers: int) -> None:
+        super().__init__()
+        self.tokenizer, self.frozen = _load_pretrained(source)
+        self.frozen.pooler = None
+        self.frozen.requires_grad_(False)
+        self.tuned = copy.deepcopy(self.frozen, {id(self.frozen.embeddings): self.frozen.embeddings})
+        self.tuned.encoder.layer = self.tuned.encoder.layer[:tuned_layers]
+        self.tuned.encoder.requires_grad_(True)
+        self.width: int = self.frozen.config.hidden_size
+
+    def train(self, mode: bool = True) -> "TextEncoder":
+        super().train(mode)
+        self.frozen.eval()
+        return self
+
+    def tokenize(self, sentences: Sequence[str], multiple_of: int | None = None) -> Tensor:
+        """(B, T) token ids."""
+        encoded = self.tokenizer(list(sentences), padding=True, truncation=True, pad_to_multiple_of=multiple_of)
+        return torch.tensor(encoded["input_ids"], device=self.frozen.device)
+
+    @torch.no_grad()
+    def embed_names(self, names: Sequence[str]) -> Names:
+        tokens = self.tokenize(names)[:, :_MAX_NAME_TOKENS]
+        present = tokens != self.tokenizer.pad_token_id
+        states = self.frozen(input_ids=tokens, attention_mask=present).last_hidden_state
+        pieces = functional.pad(tokens, (0, _PIECES_PER_NAME), value=self.tokenizer.pad_token_id)
+        return Names(
+            functional.normalize((states * present[..., None]).sum(1), dim=-1),
+            self._unit_pieces(pieces[:, 1 : 1 + _PIECES_PER_NAME]),
+        )
+
+    def forward(self, tokens: Tensor, names: Names) -> Words:
+        present = tokens != self.tokenizer.pad_token_id
+        states = self.tuned(input_ids=tokens, attention_mask=present).last_hidden_state
+        distinct, places = tokens.unique(return_inverse=True)
+        likeness = torch.einsum("ue,lpe->upl", self._unit_pieces(distinct), names.pieces).float()
+        piece_counts = names.pieces.any(-1).sum(-1).clamp(min=1)
+        coverage = likeness[places].amax(1).sum(1) / piece_counts
+        return Words(states, present, likeness.amax(1)[places].transpose(1, 2), coverage)
+
+    def _unit_pieces(self, tokens: Tensor) -> Tensor:
+        is_word = ~torch.isin(tokens, tokens.new_tensor(self.tokenizer.all_special_ids))
+        return functional.normalize(self.frozen.get_input_embeddings()(tokens), dim=-1) * is_word[..., None]

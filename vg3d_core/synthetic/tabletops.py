@@ -1,0 +1,91 @@
+"""Layouts of everyday things on a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# fmt: off
+COLORS = {
+    "red": (190, 40, 40), "green": (50, 140, 65), "blue": (45, 80, 175), "yellow": (220, 195, 55),
+    "orange": (225, 125, 40), "purple": (115, 60, 150), "pink": (230, 140, 170), "brown": (115, 78, 48),
+    "black": (30, 30, 32), "white": (228, 228, 225), "gray": (125, 125, 128),
+}
+
+# Typical length, width and height in centimetres.
+SIZES_CM = {
+    "mug": (12, 9, 10), "cup": (8, 8, 10), "bottle": (7, 7, 23), "can": (7, 7, 12), "bowl": (16, 16, 7),
+    "plate": (23, 23, 2.5), "box": (20, 11, 13), "book": (22, 15, 3.5), "laptop": (33, 26, 22),
+    "keyboard": (42, 14, 3), "mouse": (11, 6, 4), "monitor": (52, 17, 40), "lamp": (17, 17, 38),
+    "plant": (20, 20, 28), "ball": (9, 9, 9), "vase": (11, 11, 24), "telephone": (20, 17, 9),
+    "fruit": (8, 8, 8), "tool": (20, 7, 4), "kettle": (21, 15, 19), "tray": (36, 26, 4),
+}
+# fmt: on
+
+
+@dataclass
+class Tabletop:
+    """The table, then N - 1 things on it. The floor is z = 0.
+
+    Attributes:
+        centers: (N, 3) metres.
+        sizes: (N, 3) metres along each thing's own axes.
+        yaws: (N,) radians.
+        colors: (N, 3) from 0 to 255, near the colour that `color_names` gives.
+        viewpoint: (3,) where a camera looks from.
+    """
+
+    labels: list[str]
+    centers: np.ndarray
+    sizes: np.ndarray
+    yaws: np.ndarray
+    colors: np.ndarray
+    color_names: list[str]
+    viewpoint: np.ndarray
+
+
+def random_tabletop(random: np.random.Generator, clutter: int = 1) -> Tabletop:
+    """A new layout. `clutter` multiplies the number of tries at placing a thing."""
+    table = random.uniform([0.6, 0.5, 0.4], [1.6, 1.0, 0.9])
+    labels, centers, sizes, yaws = ["table"], [np.array([0, 0, table[2] / 2])], [table], [0.0]
+    kinds = [
+        *random.choice(list(SIZES_CM), random.integers(2, 8)),
+        random.choice(["box", "box", "bottle", "can", "mug"]),
+    ]
+    usable = table[:2] * random.uniform(0.55, 1.0)
+    for _ in range(random.integers(3, 22) * clutter):
+        label = str(random.choice(kinds))
+        size = np.array(SIZES_CM[label]) / 100 * random.lognormal(0, 0.15)
+        size *= random.lognormal(0, 0.45 if label == "box" else 0.06, 3)
+        radius = size[:2].mean() / 2
+        xy = random.uniform(-1, 1, 2) * np.maximum(usable / 2 - radius, 0)
+        beneath = [
+            index
+            for index in range(1, len(labels))
+            if np.linalg.norm(centers[index][:2] - xy) < radius + sizes[index][:2].mean() / 2
+        ]
+        height = table[2]
+        if beneath:
+            base = beneath[0]
+            if (
+                len(beneath) > 1
+                or labels[base] not in ("box", "book", "plate", "tray")
+                or sizes[base][:2].max() < size[0]
+            ):
+                continue
+            xy = centers[base][:2] + random.normal(0, 0.015, 2)
+            height = centers[base][2] + sizes[base][2] / 2
+        labels.append(label)
+        centers.append(np.append(xy, height + size[2] / 2))
+        sizes.append(size)
+        yaws.append(random.uniform(0, 2 * np.pi))
+
+    color_names = [
+        str(random.choice(["brown", "white", "gray"])),
+        *map(str, random.choice(list(COLORS), len(labels) - 1)),
+    ]
+    colors = np.array([COLORS[name] for name in color_names], float)
+    colors += random.uniform(0, 0.35, (len(labels), 1)) * (colors.mean(1, keepdims=True) - colors)
+    colors = (colors * random.uniform(0.78, 1.1, (len(labels), 1)) + random.normal(0, 5, colors.shape)).clip(0, 255)
+    heading, distance = random.uniform(0, 2 * np.pi), random.uniform(0.7, 1.4)
+    viewpoint = np.array([distance * np.cos(heading), distance * np.sin(heading), table[2] + random.uniform(0.3, 0.9)])
+    return Tabletop(labels, np.array(centers), np.array(sizes), np.array(yaws), colors, color_names, viewpoint)
