@@ -59,9 +59,13 @@ def load_weights(path: Path, build: Callable[[dict[str, Any]], Network]) -> Netw
         raise ModelError(f"The weights {path} are missing or damaged ({error}). {remedy}") from error
     if header["version"] != FORMAT_VERSION:
         raise ModelError(f"The weights {path} have format version {header['version']}. Upgrade vg3d to read them.")
-    network = build(header["config"])
+    misfit = ModelError(f"The weights {path} do not fit this network or its text encoder. {remedy}")
+    try:
+        network = build(header["config"])
+    except TypeError as error:
+        raise misfit from error
     expected = {name: values.shape for name, values in trained_parameters(network).items()}
     if expected != {name: values.shape for name, values in tensors.items()}:
-        raise ModelError(f"The weights {path} do not fit this network or its text encoder. {remedy}")
+        raise misfit
     network.load_state_dict(tensors, strict=False)
     return network.eval()

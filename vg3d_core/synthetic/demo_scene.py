@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vg3d_core.perception.voxels import group_means, voxelize
 from vg3d_core.scene import Box, Cloud
 from vg3d_core.synthetic.mesh import block
 from vg3d_core.synthetic.scanner import Item, scan
-from vg3d_core.synthetic.scans import fused
 from vg3d_core.synthetic.shapes import build_shape
 
 _HALF_ROOM = np.array([2.8, 2.2])
 _WALL_HEIGHT_M = 2.3
+_SPACING_M = 0.02
 
 # Name, then: class; x and y of the centre and z of the base; width, depth and height; degrees turned; colour.
 # fmt: off
@@ -76,10 +77,10 @@ def demo_scene(seed: int = 0) -> DemoScene:
     eyes = np.column_stack([1.5 * np.cos(angles), 1.0 * np.sin(angles) - 0.1, np.full(len(angles), 1.55)])
     headings = angles + np.resize([0, 2.2, -2.2, 0.6], len(angles))
     sights = np.column_stack([np.cos(headings), np.sin(headings), np.resize([-0.1, -0.5, -0.9], len(angles))])
-    scanned = fused(scan([*items.values(), *shell], eyes, eyes + sights, 160, 0.001, random), random, 150_000)
+    views = scan([*items.values(), *shell], eyes, eyes + sights, 200, 0.001, random, unevenness=0.25)
+    voxel, _ = voxelize(views.xyz, _SPACING_M)
+    cloud = Cloud(group_means(views.xyz, voxel).astype(np.float32), group_means(views.rgb, voxel))
 
     bounds = {name: items[name].mesh.bounds() for name in _QUESTIONS.values()}
     boxes = {name: Box((low + high) / 2, high - low) for name, (low, high) in bounds.items()}
-    return DemoScene(
-        Cloud(scanned.xyz, scanned.rgb), [(sentence, boxes[name]) for sentence, name in _QUESTIONS.items()]
-    )
+    return DemoScene(cloud, [(sentence, boxes[name]) for sentence, name in _QUESTIONS.items()])

@@ -36,11 +36,18 @@ class LabelledCloud:
 
 
 def scan(
-    items: Sequence[Item], eyes: np.ndarray, targets: np.ndarray, width: int, noise: float, random: np.random.Generator
+    items: Sequence[Item],
+    eyes: np.ndarray,
+    targets: np.ndarray,
+    width: int,
+    noise: float,
+    random: np.random.Generator,
+    unevenness: float = 1.0,
 ) -> LabelledCloud:
     """What cameras `width` pixels wide see from `eyes` (V, 3), looking at `targets` (V, 3).
 
-    `noise` is the depth error at one metre, in metres; it grows with the distance.
+    `noise` is the depth error at one metre, in metres; it grows with the distance. `unevenness` scales the
+    patches of light and shade.
     """
     world = join(item.mesh for item in items)
     owner = np.repeat(np.arange(len(items)), [len(item.mesh.triangles) for item in items])
@@ -61,7 +68,7 @@ def scan(
         faces.append(face[seen])
     xyz, face = np.concatenate(points), np.concatenate(faces)
     return LabelledCloud(
-        xyz, _paint(items, world, xyz, face, owner[face], random), owner[face], [i.label for i in items]
+        xyz, _paint(items, world, xyz, face, owner[face], unevenness, random), owner[face], [i.label for i in items]
     )
 
 
@@ -71,6 +78,7 @@ def _paint(
     xyz: np.ndarray,
     face: np.ndarray,
     instance: np.ndarray,
+    unevenness: float,
     random: np.random.Generator,
 ) -> np.ndarray:
     """(N, 3) uint8: each item's colour, under shading, patches of light and a pattern of its own."""
@@ -80,9 +88,8 @@ def _paint(
     pixels = lit.astype(np.float32)[face]
     xyz = xyz.astype(np.float32)
     ripples = np.sin(xyz @ random.normal(0, (1.5, 1.5, 3, 3, 6, 6, 12, 12), (3, 8)).astype(np.float32))
-    light = np.exp(
-        random.uniform(0.04, 0.15) * (ripples + np.sin(3 * ripples[:, ::-1]) / 2).sum(1, keepdims=True) / 1.2
-    )
+    contrast = unevenness * random.uniform(0.04, 0.15)
+    light = np.exp(contrast * (ripples + np.sin(3 * ripples[:, ::-1]) / 2).sum(1, keepdims=True) / 1.2)
     rgb = np.empty(xyz.shape, np.uint8)
     order = np.argsort(instance.astype(np.int16), kind="stable")
     for item, own in zip(items, np.split(order, np.bincount(instance, minlength=len(items)).cumsum()), strict=False):

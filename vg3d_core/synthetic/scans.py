@@ -29,7 +29,7 @@ def room_scan(layout: Row, catalogue: Catalogue, random: np.random.Generator) ->
         farthest = np.linalg.norm(eyes - targets, axis=1).argmax()
         return _warped(scan(items, eyes[[farthest]], targets[[farthest]], 280, 0.003, random), 0.004, random)
     cloud = scan(items, eyes, targets, 96, random.uniform(0.001, 0.003), random)
-    return _warped(fused(cloud.select(cloud.xyz[:, 2] > lowest_seen[cloud.instance] - 0.03), random), 0.005, random)
+    return _warped(_fused(cloud.select(cloud.xyz[:, 2] > lowest_seen[cloud.instance] - 0.03), random), 0.005, random)
 
 
 def tabletop_scan(catalogue: Catalogue, random: np.random.Generator) -> LabelledCloud:
@@ -57,11 +57,11 @@ def tabletop_scan(catalogue: Catalogue, random: np.random.Generator) -> Labelled
     return _warped(cloud, 0.0015, random)
 
 
-def fused(cloud: LabelledCloud, random: np.random.Generator, max_points: int | None = None) -> LabelledCloud:
+def _fused(cloud: LabelledCloud, random: np.random.Generator) -> LabelledCloud:
     """Overlapping views merged as a mapper does: thinned, with edges rounded and colours bleeding."""
     cell, first = voxelize(cloud.xyz, random.uniform(0.02, 0.028))
     values = group_means(np.column_stack([cloud.xyz, cloud.rgb]), cell).astype(np.float32)
-    kept = random.permutation(len(first))[: max_points or random.integers(32_000, 70_000)]
+    kept = random.permutation(len(first))[: random.integers(32_000, 70_000)]
     values = values[np.sort(kept)]
     distances, near = cKDTree(values[:, :3], balanced_tree=False).query(values[:, :3], min(5, len(values)))
     near = np.where(distances < 0.07, near, near[:, :1])

@@ -235,8 +235,9 @@ _LABELS: dict[Builder, str] = {
     bin_: "trash can, recycling bin, storage bin, laundry hamper, basket, bucket, container, bathtub",
     bottle: "bottle, soap dispenser, fire extinguisher",
     bowl: "bowl, plate, sink",
-    box: "box, book, keyboard, computer tower, microwave, printer, tissue box, counter, kitchen counter, radiator, mat, "
-    "paper towel dispenser, light switch, copier, ledge, windowsill, bathroom stall, column, speaker, paper, suitcase",
+    box: "box, book, keyboard, computer tower, microwave, printer, tissue box, counter, kitchen counter, radiator, "
+    "mat, paper towel dispenser, light switch, copier, ledge, windowsill, bathroom stall, column, speaker, "
+    "paper, suitcase",
     cabinet: "cabinet, kitchen cabinet, file cabinet, dresser, nightstand, wardrobe, bathroom vanity, refrigerator, "
     "mini fridge, tv stand, dishwasher, stove, oven",
     can: "can, toilet paper, paper towel roll",

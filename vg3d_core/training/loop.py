@@ -1,6 +1,7 @@
 """The training loop that every network shares: seeded, resumable, with progress."""
 
 import json
+import pickle
 import sys
 import time
 from collections import defaultdict
@@ -99,7 +100,10 @@ def _optimizers(parameters: dict[str, Tensor], schedule: Schedule, prefix: str) 
 
 
 def _resume(network: nn.Module, optimizers: list[torch.optim.Optimizer], schedule: Schedule, checkpoint: Path) -> int:
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    try:
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+        raise InputError(f"The checkpoint {checkpoint} is damaged. Delete it to start that run again.") from error
     if state["schedule"] != asdict(schedule):
         raise InputError(f"{checkpoint} belongs to a run with {state['schedule']}. Repeat those, or use a new folder.")
     network.load_state_dict(state["parameters"], strict=False)

@@ -1,7 +1,7 @@
 """What the segmenter trains on: superpoint graphs of generated scans and of varied copies of real ones."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -100,6 +100,8 @@ def _read_level(path: Path) -> LabelledCloud:
         return cloud
     xyz = cloud.xyz @ level(cloud.xyz, np.zeros(3), optical=True, up=None)[0].T
     is_unlabelled = cloud.instance < 0
+    if not is_unlabelled.any():
+        return replace(cloud, xyz=xyz)
     heights, counts = np.unique(xyz[is_unlabelled, 2].round(2), return_counts=True)
     is_table = is_unlabelled & (np.abs(xyz[:, 2] - heights[counts.argmax()]) < 0.015)
     instance = np.where(is_table, len(cloud.labels), cloud.instance)

@@ -1,0 +1,49 @@
+import pytest
+import torch
+
+from vg3d_core import InputError
+from vg3d_core.training import loop
+from vg3d_core.training.loop import Schedule, fit
+
+
+def train(checkpoint, seed=0, interrupt_at=None):
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Linear(32, 32), torch.nn.Dropout(0.1), torch.nn.Linear(32, 1))
+    seen = []
+
+    def losses(random):
+        if len(seen) == interrupt_at:
+            raise KeyboardInterrupt
+        inputs = torch.from_numpy(random.normal(size=(64, 32))).float()
+        seen.append((network(inputs).float() - inputs[:, :1]).square().mean())
+        return {"error": seen[-1]}
+
+    fit(network, losses, Schedule(60, 0.01, seed), checkpoint)
+    return torch.nn.utils.parameters_to_vector(network.parameters()), seen
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_SAVE_INTERVAL_SEC", 0)
+    unbroken, losses = train(tmp_path / "a.checkpoint")
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "b.checkpoint", interrupt_at=25)
+    resumed, remaining = train(tmp_path / "b.checkpoint")
+    assert losses[-1] < 0.1 * losses[0]
+    assert len(remaining) == 35
+    assert torch.equal(unbroken, resumed)
+    assert not torch.equal(unbroken, train(tmp_path / "c.checkpoint", seed=1)[0])
+
+
+def test_another_runs_checkpoint_is_left_alone(tmp_path):
+    checkpoint = tmp_path / "a.checkpoint"
+    train(checkpoint)
+    before = checkpoint.read_bytes()
+    with pytest.raises(InputError, match="new folder"):
+        train(checkpoint, seed=1)
+    assert checkpoint.read_bytes() == before
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    (tmp_path / "a.checkpoint").write_bytes(b"PK cut short")
+    with pytest.raises(InputError, match="damaged"):
+        train(tmp_path / "a.checkpoint")
