@@ -40,7 +40,7 @@ setup(
         "torch>=2.2",
         "tqdm>=4.60",
         "transformers>=4.41",
-        "trimesh>=4,<5",  # 5 does not import with NumPy 1.21
+        "trimesh>=4.6,<5",  # 5 does not import with NumPy 1.21
         "typer>=0.12",
     ],
     extras_require={"dev": ["mypy>=2.5,<2.6", "pytest>=7,<9", "ruff>=0.17,<0.18", "setuptools", "wheel"]},

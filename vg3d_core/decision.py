@@ -24,6 +24,12 @@ def decide(match: "Match", words: str) -> Answer:
         for rank, index in enumerate(order)
         if rank < _ALWAYS_LISTED or match.target[index] >= _LISTED_PROBABILITY
     ]
+    if match.left_out:
+        reason = (
+            f"Not sure: the sentence may be about {len(match.objects) + match.left_out:,} objects, "
+            f"and only {len(match.objects)} can be compared. Use a smaller part of the scene."
+        )
+        return Answer("ambiguous", candidates[0][0], candidates, [], None, reason)
     if match.target.sum() < 0.5:
         reason = "Nothing in the scene fits the description." if match.objects else "The scene has no objects."
         return Answer("not_found", None, candidates, [], None, reason)

@@ -1,7 +1,6 @@
 """The pipeline: a cloud becomes a scene once, and each sentence is answered from the scene."""
 
 import os
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,10 @@ from vg3d_core.checks import as_numbers
 from vg3d_core.decision import decide
 from vg3d_core.errors import InputError
 from vg3d_core.language.sentence import normalize_sentence
-from vg3d_core.models.device import choose_device
+from vg3d_core.models.device import OnDevice, choose_device
 from vg3d_core.models.grounding import load_grounding
 from vg3d_core.models.matcher import Matcher
-from vg3d_core.models.segmentation import SegmentationNetwork, load_segmentation
+from vg3d_core.models.segmentation import load_segmentation
 from vg3d_core.models.weights import find_weights
 from vg3d_core.perception.boxes import fit_box
 from vg3d_core.perception.level import level
@@ -31,7 +30,7 @@ class Grounder:
 
     Args:
         model: the grounding model, one of MODELS.
-        device: "cpu" or "cuda"; by default CUDA when there is one.
+        device: "cpu" or "cuda"; by default CUDA when there is one. A network that overfills the GPU moves to the CPU.
         weights: a folder that `vg3d train` wrote. A network that it lacks keeps the shipped weights.
         text_encoder: a folder with a copy of the pretrained text encoder, for use without the hub.
     """
@@ -46,8 +45,10 @@ class Grounder:
         if model not in MODELS:
             raise InputError(f'Unknown model "{model}". This version has: {", ".join(MODELS)}.')
         self.device = choose_device(device)
-        self._weights = find_weights(Path(weights) if weights else None)
-        self._text_encoder = os.fspath(text_encoder) if text_encoder else None
+        files = find_weights(Path(weights) if weights else None)
+        encoder = os.fspath(text_encoder) if text_encoder else None
+        self._segmenter = OnDevice(lambda on: load_segmentation(files["segmentation"]).to(on), self.device)
+        self._matcher = OnDevice(lambda on: Matcher(load_grounding(files["grounding"], encoder), on), self.device)
 
     def perceive(self, cloud: Cloud, up: ArrayLike | None = None) -> Scene:
         """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
@@ -57,7 +58,8 @@ class Grounder:
 
         axes, is_view = level(xyz, origin, cloud.optical, up)
         xyz = xyz @ axes.T
-        segments = segment(sample_surface(xyz, rgb), self._segmenter)
+        surface = sample_surface(xyz, rgb)
+        segments = self._segmenter.run(lambda network: segment(surface, network))
 
         objects = [
             SceneObject(
@@ -79,17 +81,9 @@ class Grounder:
             raise InputError(f"Expected a Scene, not {type(scene).__name__}. Make one with perceive(cloud).")
         words = normalize_sentence(sentence)
         viewer = scene.viewpoint if viewpoint is None else as_numbers(viewpoint, "viewpoint", (3,))
-        return decide(self._matcher.match(scene, words, viewer), words)
+        return decide(self._matcher.run(lambda matcher: matcher.match(scene, words, viewer)), words)
 
     def warm_up(self) -> None:
         """Load and compile everything now, so that the first real cloud and sentence do not wait for it."""
         self.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
         self.ground(Scene.from_boxes(["box"], [(0, 0, 0)], [(1, 1, 1)]), "the box")
-
-    @cached_property
-    def _segmenter(self) -> SegmentationNetwork:
-        return load_segmentation(self._weights["segmentation"]).to(self.device)
-
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(load_grounding(self._weights["grounding"], self._text_encoder), self.device)

@@ -117,6 +117,14 @@ def test_no_chair_of_a_hall_is_pruned_away(grounder):
     assert answer.candidates[0][0].id == 63
 
 
+def test_more_like_objects_than_can_be_compared_are_never_found(grounder):
+    seats = [(x, y, 0.45) for x in np.arange(20.0) for y in np.arange(20.0)]
+    labels, sizes = ["chair"] * 400 + ["door"], [(0.5, 0.5, 0.9)] * 400 + [(0.1, 0.9, 2.0)]
+    answer = grounder.ground(Scene.from_boxes(labels, [*seats, (20, 7, 1)], sizes), "the chair closest to the door")
+    assert answer.status == "ambiguous"
+    assert "401 objects" in answer.message
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_moving_turning_and_reordering_change_nothing(grounder, seed):
     random = np.random.default_rng(seed)

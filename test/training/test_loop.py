@@ -18,7 +18,7 @@ def train(checkpoint, seed=0, interrupt_at=None):
         seen.append((network(inputs).float() - inputs[:, :1]).square().mean())
         return {"error": seen[-1]}
 
-    fit(network, losses, Schedule(60, 0.01, seed), checkpoint)
+    fit(network, losses, Schedule(60, 0.05, seed), checkpoint)
     return torch.nn.utils.parameters_to_vector(network.parameters()), seen
 
 

@@ -14,7 +14,7 @@ class Network(str, Enum):
     segmentation = "segmentation"
 
 
-SHIPPED_STEPS = {Network.grounding: 7_000, Network.segmentation: 10_000}
+SHIPPED_STEPS = {Network.grounding: 3_600, Network.segmentation: 8_000}
 
 
 def train(

@@ -32,6 +32,7 @@ class GroundingLogits(NamedTuple):
 
     Attributes:
         kept: (B, K) their indices in the scene.
+        left_out: (B,) how many relevant objects there was no room for.
         target, destination: (B, K + 1); the last stands for "none".
         anchor: (B, K) that the sentence leans on the object.
         kind: (B, K) that the object is of the target's kind.
@@ -39,6 +40,7 @@ class GroundingLogits(NamedTuple):
     """
 
     kept: Tensor
+    left_out: Tensor
     target: Tensor
     destination: Tensor
     anchor: Tensor
@@ -75,7 +77,7 @@ class GroundingNetwork(nn.Module):
 
         mentioned = (text.match.amax(-1) + text.coverage) / 2
         named = scene.expect(torch.stack([name_logits.detach().sigmoid(), mentioned, text.coverage], -1))
-        kept = prune(scene, named[..., 0], named[..., 1], widen=not self.training)
+        kept, left_out = prune(scene, named[..., 0], named[..., 1], widen=not self.training)
         objects, named = scene.take(kept), named.take_along_dim(kept[..., None], 1)
 
         with torch.autocast(tokens.device.type, enabled=False):
@@ -100,6 +102,7 @@ class GroundingNetwork(nn.Module):
         none = self.decide_none(torch.cat([words[:, 0], best], -1)).float()
         return GroundingLogits(
             kept,
+            left_out,
             torch.cat([target, none[:, :1]], 1),
             torch.cat([destination, none[:, 1:]], 1),
             anchor,

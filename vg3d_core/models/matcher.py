@@ -17,12 +17,16 @@ _MAX_REMEMBERED_NAMES = 10_000
 
 
 class Match(NamedTuple):
-    """Probabilities (K,) over the objects that survived pruning. What `target` or `destination` lack of 1 is "none"."""
+    """Probabilities (K,) over the objects that survived pruning. What `target` or `destination` lack of 1 is "none".
+
+    `left_out` counts the objects that the sentence may be about, but that there was no room to compare.
+    """
 
     objects: list[SceneObject]
     target: np.ndarray
     destination: np.ndarray
     anchor: np.ndarray
+    left_out: int = 0
 
 
 class _EncodedScene(NamedTuple):
@@ -57,6 +61,7 @@ class Matcher:
             logits.target[0].softmax(0)[:-1].cpu().numpy(),
             logits.destination[0].softmax(0)[:-1].cpu().numpy(),
             logits.anchor[0].sigmoid().cpu().numpy(),
+            int(logits.left_out[0]),
         )
 
     def _encode(self, scene: Scene) -> _EncodedScene:

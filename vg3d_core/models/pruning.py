@@ -29,17 +29,17 @@ class TargetNameHead(nn.Module):
         return meaning.float() + match_weight * match + coverage_weight * words.coverage + bias
 
 
-def prune(objects: ObjectBatch, is_target_kind: Tensor, is_mentioned: Tensor, widen: bool) -> Tensor:
-    """(B, K) indices of the objects to keep, given two (B, N) degrees from 0 to 1.
+def prune(objects: ObjectBatch, is_target_kind: Tensor, is_mentioned: Tensor, widen: bool) -> tuple[Tensor, Tensor]:
+    """(B, K) indices of the objects to keep, and (B,) how many clearly relevant ones did not fit.
 
-    With `widen`, K grows past KEPT_OBJECTS to hold every clearly relevant object, such as a hall's 60 chairs.
+    `is_target_kind` and `is_mentioned` are (B, N) degrees from 0 to 1. With `widen`, K grows from KEPT_OBJECTS up to
+    MAX_KEPT_OBJECTS to hold every clearly relevant object, such as a hall's 60 chairs.
     """
     relevance = torch.maximum(
         (is_target_kind * objects.scores) ** 0.15, 0.9 * is_mentioned * objects.scores.clamp(max=0.5).mul(2) ** 0.3
     )
     larger_first = 1e-3 * objects.sizes.sum(-1).log1p()
     relevance = (relevance + larger_first).masked_fill(~objects.present, -1)
-    count = KEPT_OBJECTS
-    if widen:
-        count = min(max(count, int((relevance > _CLEARLY_RELEVANT).sum(1).max())), MAX_KEPT_OBJECTS)
-    return relevance.topk(min(count, relevance.shape[1])).indices
+    relevant = (relevance > _CLEARLY_RELEVANT).sum(1)
+    count = int(relevant.max().clamp(KEPT_OBJECTS, MAX_KEPT_OBJECTS)) if widen else KEPT_OBJECTS
+    return relevance.topk(min(count, relevance.shape[1])).indices, (relevant - count).clamp(min=0)
