@@ -12,17 +12,19 @@ if TYPE_CHECKING:
 
 FOUND_PROBABILITY = 0.75
 
+_DOUBT_EXPONENT = 0.25  # chosen on the dev rooms, so that the mean probability equals the accuracy from raw points
 _LISTED_PROBABILITY = 0.005
 _ALWAYS_LISTED = 5
 _COLOR_WORDS = re.compile(r"\b(red|green|blue|yellow|orange|purple|pink|brown|black|white|gr[ae]y|beige|tan)\b")
 
 
 def decide(match: "Match", words: str) -> Answer:
-    order = np.argsort(-match.target, kind="stable")
+    trust = np.array([_trust(obj) for obj in match.objects])
+    is_target, is_destination = match.target * trust, match.destination * trust
     candidates = [
-        (match.objects[index], float(match.target[index]))
-        for rank, index in enumerate(order)
-        if rank < _ALWAYS_LISTED or match.target[index] >= _LISTED_PROBABILITY
+        (match.objects[index], float(is_target[index]))
+        for rank, index in enumerate(np.argsort(-is_target, kind="stable"))
+        if rank < _ALWAYS_LISTED or is_target[index] >= _LISTED_PROBABILITY
     ]
     if match.left_out:
         reason = (
@@ -39,14 +41,14 @@ def decide(match: "Match", words: str) -> Answer:
     if status == "found":
         message = f"Found {_mention(target)}."
     else:
-        rivals = [obj for obj, chance in candidates if chance > 0.15 * probability]
+        rivals = [obj for obj, chance in candidates if chance >= 0.15 * probability]
         listed = " or ".join(map(_mention, rivals[:3])) + (f" or {len(rivals) - 3} more" if len(rivals) > 3 else "")
         message = f"Not sure: it may be {listed}."
 
     destination = None
     if match.destination.sum() > 0.5:
-        place = match.objects[int(match.destination.argmax())]
-        if match.destination.max() >= FOUND_PROBABILITY and place is not target:
+        place = match.objects[int(is_destination.argmax())]
+        if is_destination.max() >= FOUND_PROBABILITY and place is not target:
             destination = place
             message += f" It goes to {_mention(place)}."
         else:
@@ -57,6 +59,11 @@ def decide(match: "Match", words: str) -> Answer:
     leaned_on = [match.objects[index] for index in np.argsort(-match.anchor) if match.anchor[index] > 0.5]
     anchors = [obj for obj in leaned_on if obj is not target and obj is not destination]
     return Answer(status, target, candidates, anchors, destination, message)
+
+
+def _trust(obj: SceneObject) -> float:
+    """From 0 to 1. The network chooses among the objects given; this allows for their being fragments or misnamed."""
+    return (obj.score * max(obj.names.values(), default=0)) ** _DOUBT_EXPONENT
 
 
 def _mention(obj: SceneObject) -> str:

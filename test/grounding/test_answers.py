@@ -98,6 +98,13 @@ def test_what_is_not_there_is_not_found(grounder, sentence):
     assert answer.candidates
 
 
+@pytest.mark.parametrize(("score", "status"), [(0.9, "found"), (0.2, "ambiguous")])
+def test_a_doubtful_detection_is_not_safe_to_act_on(grounder, score, status):
+    scores = [score if name == "couch" else 1 for name in ROOM]
+    answer = grounder.ground(Scene.from_boxes(*zip(*ROOM.values(), strict=True), scores), "the couch")
+    assert (answer.status, answer.target.label) == (status, "couch")
+
+
 def test_a_scene_without_objects(grounder):
     answer = grounder.ground(Scene.from_boxes([], [], []), "the chair")
     assert (answer.status, answer.candidates, answer.message) == ("not_found", [], "The scene has no objects.")
