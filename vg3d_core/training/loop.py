@@ -85,6 +85,8 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
 
 def _optimizers(parameters: dict[str, Tensor], schedule: Schedule, prefix: str) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices that start at random, AdamW for the rest."""
+    if not hasattr(torch.optim, "Muon"):
+        raise InputError(f"Training needs PyTorch 2.9 or later, and this is {torch.__version__}.")
     pretrained: list[Tensor] = []
     matrices: list[Tensor] = []
     others: list[Tensor] = []
