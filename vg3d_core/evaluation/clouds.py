@@ -29,9 +29,7 @@ def evaluate_clouds(grounders: list[Grounder], data: Path, kind: str, limit: int
         counts.append(len(scene.objects))
         matches += _best_matches(scene, truth, np.eye(3) if is_room else scene.axes)
         outcomes += [
-            Outcome.of(row, grounder.ground(scene, row["text"]), scans[path.stem])
-            for row in sentences
-            if row["scan_id"] == path.stem
+            Outcome.of(row, grounder, scene, scans[path.stem]) for row in sentences if row["scan_id"] == path.stem
         ]
     found = {
         "Objects": len(matches),

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 from tqdm import tqdm
@@ -12,7 +13,7 @@ from vg3d_core.datasets.referit import Row, is_dev, read_rows, read_scans, scene
 from vg3d_core.evaluation.overlap import box_iou
 from vg3d_core.evaluation.report import Report, percent
 from vg3d_core.grounder import Grounder
-from vg3d_core.scene import Answer, Box
+from vg3d_core.scene import Box, Scene
 
 FILES = {
     "nr3d": {"test": "nr3d_test", "dev": "nr3d_train"},
@@ -29,15 +30,19 @@ class Outcome:
     is_found: bool
     is_target: bool
     iou: float
+    seconds: float
 
     @classmethod
-    def of(cls, row: Row, answer: Answer, scan: Row) -> "Outcome":
+    def of(cls, row: Row, grounder: Grounder, scene: Scene, scan: Row) -> "Outcome":
+        start = perf_counter()
+        answer = grounder.ground(scene, row["text"])
+        seconds = perf_counter() - start
         truth = scan["objects"][row["target_id"]]
         if not answer.candidates:
-            return cls(row, False, False, 0.0)
+            return cls(row, False, False, 0.0, seconds)
         best = answer.candidates[0][0]
         iou = box_iou(best.box, Box(np.array(truth["center"]), np.array(truth["size"])))
-        return cls(row, answer.status == "found", best.id == row["target_id"], iou)
+        return cls(row, answer.status == "found", best.id == row["target_id"], iou, seconds)
 
 
 def evaluate_sentences(
@@ -54,7 +59,7 @@ def evaluate_sentences(
         key: scene_of(tables[key], predicted_labels and not is_detected) for key in {row["scan_id"] for row in rows}
     }
     outcomes = [
-        Outcome.of(row, grounder.ground(scenes[row["scan_id"]], row["text"]), scans[row["scan_id"]])
+        Outcome.of(row, grounder, scenes[row["scan_id"]], scans[row["scan_id"]])
         for row in tqdm(rows, benchmark, disable=None, leave=False)
     ]
     inputs = "detected boxes" if is_detected else f"true boxes, {'predicted' if predicted_labels else 'true'} labels"
@@ -62,7 +67,7 @@ def evaluate_sentences(
 
 
 def tabulate(title: str, outcomes: list[Outcome], by_overlap: bool) -> Report:
-    """The benchmark's table. The last two columns say how often the status is "found", and how often rightly."""
+    """The benchmark's table. It adds how often the status is "found", how often rightly, and the median time."""
     rows: dict[str, dict[str, float | None]] = {}
     for name, part in _subsets(outcomes):
         right = {"Accuracy": [outcome.is_target for outcome in part]}
@@ -74,6 +79,7 @@ def tabulate(title: str, outcomes: list[Outcome], by_overlap: bool) -> Report:
             **{column: percent(values) for column, values in right.items()},
             "Found": percent([outcome.is_found for outcome in part]),
             "Found is right": percent(found),
+            "ms": round(1000 * float(np.median([outcome.seconds for outcome in part])), 1),
         }
     return Report(title, rows)
 

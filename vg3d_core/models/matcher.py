@@ -14,6 +14,7 @@ from vg3d_core.models.text_encoder import Names
 from vg3d_core.scene import Scene, SceneObject
 
 _MAX_REMEMBERED_NAMES = 10_000
+_TEMPERATURE = 2.0  # the network is too sure of itself; this fits its accuracy on the dev rooms
 
 
 class Match(NamedTuple):
@@ -58,8 +59,8 @@ class Matcher:
         logits = self._network(tokens, objects, names, objects.centers.new_tensor(viewer[None]))
         return Match(
             [scene.objects[index] for index in logits.kept[0].tolist()],
-            logits.target[0].softmax(0)[:-1].cpu().numpy(),
-            logits.destination[0].softmax(0)[:-1].cpu().numpy(),
+            (logits.target[0] / _TEMPERATURE).softmax(0)[:-1].cpu().numpy(),
+            (logits.destination[0] / _TEMPERATURE).softmax(0)[:-1].cpu().numpy(),
             logits.anchor[0].sigmoid().cpu().numpy(),
             int(logits.left_out[0]),
         )

@@ -33,7 +33,7 @@ class TableSpoiler:
         centers = table.centers[source] + (table.sizes[source] - sizes) * random.uniform(-0.5, 0.5, sizes.shape)
         scores = np.where(is_whole, random.beta(3.5, 1.8, len(source)), random.beta(1.5, 4.0, len(source)))
 
-        _, nearest = self.tree.query(_looks(centers - table.origin(), sizes), _LOOKALIKES)
+        _, nearest = self.tree.query(_looks(centers - table.origin(), sizes), min(_LOOKALIKES, self.tree.n))
         votes = np.zeros((len(source), max(self.names.max(), table.names.max()) + NAMES_PER_OBJECT))
         np.add.at(votes, (np.arange(len(source))[:, None], self.names[nearest]), 1.0)
         true_names = table.names[source, 0]
