@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 FOUND_PROBABILITY = 0.75
 
-_DOUBT_EXPONENT = 0.15  # fits the probabilities to the accuracy from raw points, on the dev rooms
+_DOUBT_EXPONENT = 0.25  # fits the probabilities to the accuracy from raw points, on the dev rooms
 _LISTED_PROBABILITY = 0.005
 _ALWAYS_LISTED = 5
 _COLOR_WORDS = re.compile(r"\b(red|green|blue|yellow|orange|purple|pink|brown|black|white|gr[ae]y|beige|tan)\b")

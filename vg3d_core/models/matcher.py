@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from vg3d_core.models.grounding import GroundingNetwork
 from vg3d_core.models.object_batch import ObjectBatch
@@ -14,7 +15,8 @@ from vg3d_core.models.text_encoder import Names
 from vg3d_core.scene import Scene, SceneObject
 
 _MAX_REMEMBERED_NAMES = 10_000
-_TEMPERATURE = 2.0  # the network is too sure of itself; this fits its accuracy on the dev rooms
+_TEMPERATURE = 2.5
+_KIND_EXPONENT = 0.5
 
 
 class Match(NamedTuple):
@@ -59,8 +61,8 @@ class Matcher:
         logits = self._network(tokens, objects, names, objects.centers.new_tensor(viewer[None]))
         return Match(
             [scene.objects[index] for index in logits.kept[0].tolist()],
-            (logits.target[0] / _TEMPERATURE).softmax(0)[:-1].cpu().numpy(),
-            (logits.destination[0] / _TEMPERATURE).softmax(0)[:-1].cpu().numpy(),
+            _calibrated(logits.target[0], logits.kind[0]).cpu().numpy(),
+            logits.destination[0].softmax(0)[:-1].cpu().numpy(),
             logits.anchor[0].sigmoid().cpu().numpy(),
             int(logits.left_out[0]),
         )
@@ -75,3 +77,12 @@ class Matcher:
         meanings, pieces = zip(*(self._names[name] for name in vocabulary), strict=True)
         names = Names(torch.stack(meanings), torch.stack(pieces))
         return _EncodedScene(ObjectBatch.from_tables([table]).to(self._device), names, table.origin())
+
+
+def _calibrated(target: torch.Tensor, kind: torch.Tensor) -> torch.Tensor:
+    """(K,) probabilities from the `target` (K + 1,) and `kind` (K,) logits.
+
+    The network is too sure of its choice among objects of the right kind. The constants are fitted on the dev rooms.
+    """
+    among_objects = (target[:-1] / _TEMPERATURE + _KIND_EXPONENT * functional.logsigmoid(kind)).softmax(0)
+    return among_objects * (1 - target.softmax(0)[-1])

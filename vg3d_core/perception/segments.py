@@ -11,7 +11,7 @@ from vg3d_core.perception.graph import build_graph
 from vg3d_core.perception.superpoints import find_superpoints
 from vg3d_core.perception.surface import Surface
 
-_MIN_SCORE = 0.1
+_MIN_SCORE = 0.02
 
 
 @dataclass

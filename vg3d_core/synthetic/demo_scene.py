@@ -38,7 +38,7 @@ _FURNITURE = {
 
 _QUESTIONS = {
     "the chair closest to the bookshelf": "chair by the bookshelf",
-    "the picture above the couch": "picture over the couch",
+    "the table with a lamp on it": "end table",
     "pick up the trash can next to the desk": "bin by the desk",
     "find the chair in front of the monitor": "chair at the desk",
 }
