@@ -11,7 +11,7 @@ demo: .venv/.runtime
 
 test: test-core test-ros
 
-test-core: .venv/.dev
+test-core: .venv/.dev .venv/.compilers
 	.venv/bin/pytest --ignore=test/ros $(PYTEST_ARGS)
 
 test-ros: .venv/.dev
@@ -29,3 +29,12 @@ lint: .venv/.dev
 .venv/.dev: .venv/.runtime
 	.venv/bin/python -m pip install --editable '.[dev]'
 	@touch $@
+
+.venv/.compilers: scripts/install_compilers.sh | .venv/.dev
+	scripts/install_compilers.sh
+	@touch $@
+
+# The one target that sets nothing up: it uses PYTHON as it is, since GPU machines often have no network.
+.PHONY: test-gpu
+test-gpu:
+	scripts/test_gpu.sh $(PYTEST_ARGS)
