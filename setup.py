@@ -43,6 +43,9 @@ setup(
         "trimesh>=4,<5",  # 5 does not import with NumPy 1.21
         "typer>=0.12",
     ],
-    extras_require={"dev": ["mypy>=2.5,<2.6", "pytest>=7,<9", "ruff>=0.17,<0.18", "setuptools", "wheel"]},
+    extras_require={
+        "bench": ["fpsample>=0.3", "open3d>=0.18"],
+        "dev": ["mypy>=2.5,<2.6", "pytest>=7,<9", "ruff>=0.17,<0.18", "setuptools", "wheel"],
+    },
     entry_points={"console_scripts": ["vg3d = vg3d_core.cli:main", "grounding_node = vg3d_ros.main:main"]},
 )

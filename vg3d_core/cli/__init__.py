@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from vg3d_core.cli import bench
 from vg3d_core.cli.demo import demo
 from vg3d_core.cli.evaluate import evaluate
 from vg3d_core.cli.ground import ground
@@ -22,6 +23,7 @@ app.command()(ground)
 app.command()(scene)
 app.command()(train)
 app.command("eval")(evaluate)
+app.add_typer(bench.app, name="bench")
 
 
 def _print_version(wanted: bool) -> None:

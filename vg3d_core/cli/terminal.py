@@ -57,7 +57,7 @@ def print_table(columns: Mapping[str, Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading in columns:
         table.add_column(
-            heading, justify="left" if heading in ("label", "role", "subset") else "right", overflow="fold"
+            heading, justify="left" if heading in ("label", "operation", "role", "subset") else "right", overflow="fold"
         )
     for row in zip(*columns.values(), strict=True):
         table.add_row(*map(plain, row))

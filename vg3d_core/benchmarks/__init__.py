@@ -1,0 +1,1 @@
+"""Speed measurements, behind `vg3d bench`."""

@@ -1,0 +1,1 @@
+"""The point operations beside their peers."""
