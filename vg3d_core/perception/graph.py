@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import cKDTree
 
+from vg3d_core.perception.neighbours import nearest_neighbours
 from vg3d_core.perception.superpoints import Links
 from vg3d_core.perception.surface import Surface
 from vg3d_core.perception.voxels import group_maxima, group_means, voxelize
@@ -146,7 +146,7 @@ def _neighbours(centers: np.ndarray, superpoint: np.ndarray, links: Links) -> tu
     count = len(centers)
     own = np.arange(count)
     ranks = np.concatenate([np.arange(1, NEAR + 1), _FAR_RANKS]).clip(max=count - 1)
-    _, by_distance = cKDTree(centers).query(centers, list(ranks + 1))
+    by_distance = nearest_neighbours(centers, ranks[-1] + 1)[1][:, ranks]
 
     first, second = superpoint[links.start], superpoint[links.end]
     crosses = first != second

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
 
+from vg3d_core.perception.neighbours import nearest_neighbours
 from vg3d_core.perception.voxels import group_means, voxel_size_for, voxelize
 
 NEIGHBOURS = 12
@@ -37,9 +37,7 @@ def sample_surface(xyz: np.ndarray, rgb: np.ndarray | None, coarsening: float = 
     voxel_size = voxel_size_for(xyz) * coarsening
     voxel, _ = voxelize(xyz, voxel_size)
     centers = group_means(xyz, voxel).astype(np.float32)
-    distances, neighbours = cKDTree(centers, balanced_tree=False).query(centers, NEIGHBOURS)
-    is_missing = neighbours == len(centers)
-    neighbours, distances = np.where(is_missing, neighbours[:, :1], neighbours), np.where(is_missing, 0, distances)
+    distances, neighbours = nearest_neighbours(centers, NEIGHBOURS)
 
     around = centers[neighbours] - centers[:, None]
     around -= around.mean(1, keepdims=True)
@@ -51,4 +49,4 @@ def sample_surface(xyz: np.ndarray, rgb: np.ndarray | None, coarsening: float = 
         opponents = np.array([[1 / 3, 1, 0.5], [1 / 3, -1, 0.5], [1 / 3, 0, -1]])
         colors = (np.sqrt(group_means(rgb, voxel) / 255 + 0.02) @ opponents).astype(np.float32)
     normals = np.ascontiguousarray(directions[:, :, 0])
-    return Surface(voxel_size, voxel, centers, normals, colors, roughness, neighbours, distances.astype(np.float32))
+    return Surface(voxel_size, voxel, centers, normals, colors, roughness, neighbours, distances)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
+
+from vg3d_core.perception.neighbours import nearest_neighbours
 
 NEIGHBOURS = 10
 
@@ -39,7 +40,7 @@ def fit_surfels(xyz: np.ndarray, rgb: np.ndarray | None, sensor: np.ndarray | No
     A `sensor` at (3,) says that the points thin out with their distance from it.
     """
     xyz = xyz.astype(np.float32)
-    distances, neighbours = cKDTree(xyz, balanced_tree=False).query(xyz, NEIGHBOURS + 1)
+    distances, neighbours = nearest_neighbours(xyz, NEIGHBOURS + 1)
     offsets = xyz[neighbours] - xyz[:, None]
     offsets -= offsets.mean(axis=1, keepdims=True)
     normals = np.linalg.eigh(offsets.transpose(0, 2, 1) @ offsets)[1][:, :, 0]
