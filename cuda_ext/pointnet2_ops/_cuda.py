@@ -1,7 +1,7 @@
 """The functions of `_ops.reference` for CUDA tensors: calls into the library that nvcc built from csrc/."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import c_float, c_int, c_int64, c_void_p
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from torch import Tensor
 LIBRARY = Path(__file__).with_name("libkernels.so")
 
 # What follows the device and the stream.
-_PARAMETERS = {
+_PARAMETERS: dict[str, Sequence[type]] = {
     "furthest_point_sample": [c_int] * 3 + [c_void_p] * 4,
     "ball_query": [c_int] * 3 + [c_float, c_int] + [c_void_p] * 3,
     "knn_query": [c_int] * 4 + [c_void_p] * 4,

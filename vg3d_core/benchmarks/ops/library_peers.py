@@ -88,12 +88,14 @@ def furthest_point_sample(xyz: np.ndarray, npoint: int) -> dict[str, Entry]:
 
         # It returns points, so their indices ride along as normals. Its tensor interface is far slower.
         numbers = open3d.utility.Vector3dVector(np.indices((N, 3), np.float64)[0])
-        entries["Open3D"] = _in_turn(sample, lambda cloud: np.int64(cloud.normals)[:, 0], xyz, pairs=B * N * npoint)
+        entries["Open3D"] = _in_turn(
+            sample, lambda cloud: np.asarray(cloud.normals, int)[:, 0], xyz, pairs=B * N * npoint
+        )
     return entries
 
 
 def ball_query(radius: float, nsample: int, xyz: np.ndarray, new_xyz: np.ndarray) -> dict[str, Entry]:
-    def first_hits(balls: Sequence[Sequence[int]]) -> np.ndarray:
+    def first_hits(balls: Sequence[Any]) -> np.ndarray:
         idx = np.zeros((len(balls), nsample), np.int64)
         for row, ball in zip(idx, balls, strict=True):
             if len(ball):

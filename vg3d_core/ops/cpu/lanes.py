@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+# numba's annotations count the typing context among an intrinsic's arguments.
+intrinsic: Any = extending.intrinsic
 
 
 def aligned_empty(count: int, dtype: type) -> np.ndarray:
@@ -119,7 +122,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 @intrinsic
 def splat(typing: Any, number: Any) -> Any:
     lanes = Lanes(number)
-    return lanes(number), lambda context, builder, _, values: _broadcast(context, builder, *values, number, lanes)
+    return lanes(number), lambda context, builder, _, values: _broadcast(context, builder, values[0], number, lanes)
 
 
 @intrinsic

@@ -7,14 +7,17 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numba
 import torch
 from numba.extending import register_jitable
 
 # Kernels allocate nothing, so they need no reference counts, which would cost an atomic add for every array view.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
-inlined = register_jitable(forceinline=True, no_cfunc_wrapper=True, _nrt=False)
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy", **_OPTIONS)
+# numba's cache watches only a kernel's own file: after changing one of these, delete this folder's __pycache__.
+inlined: Any = register_jitable(forceinline=True, **_OPTIONS)
 
 _LEAST_NS_PER_THREAD = 100_000
 _PIECES_PER_THREAD = 4
