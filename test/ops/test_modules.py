@@ -70,3 +70,16 @@ def test_a_small_network_learns(kernels, half_precision):
     assert (centres.shape, near.shape, nowhere, overall.shape) == ((4, 16, 3), (4, 12, 16), None, (4, 8, 1))
     assert all(parameter.grad is not None for parameter in network.parameters())
     assert losses[-1] < losses[0] / 2
+
+
+def test_a_compiled_layer_follows_new_input():
+    layer = PointnetSAModule([0, 4], 4, 0.9, 3).eval()
+    compiled = torch.compile(layer, backend="eager")
+    for xyz in (clouds("spread", 1, 30), clouds("line", 1, 30)):
+        torch.testing.assert_close(compiled(xyz), layer(xyz))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.*deprecated")
+def test_tracing_is_refused():
+    with pytest.raises(RuntimeError, match="cannot record ball_query"):
+        torch.jit.trace(QueryAndGroup(1.0, 2), (XYZ, XYZ))

@@ -5,8 +5,10 @@ from torch import Tensor
 
 from .checks import as_count, as_points, as_squared_radius, check_integer, check_shape
 from .dispatch import kernels_for
+from .opaque import opaque
 
 
+@opaque
 def radius_cluster(radius: float, xyz: Tensor, labels: Tensor | None = None, min_points: int = 1) -> Tensor:
     """Connected components, linking points of one label strictly within `radius` (PointGroup, Jiang et al. 2020).
 

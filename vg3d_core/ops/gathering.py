@@ -8,8 +8,10 @@ from torch import Tensor
 from . import reference
 from .checks import as_indices, check_floating, check_shape
 from .dispatch import kernels_for
+from .opaque import opaque
 
 
+@opaque
 def gather_operation(features: Tensor, idx: Tensor) -> Tensor:
     """(B, C, M): `features` (B, C, N) at the points `idx` (B, M)."""
     _check_features(features)
@@ -17,6 +19,7 @@ def gather_operation(features: Tensor, idx: Tensor) -> Tensor:
     return _gather(features, as_indices(idx, features.shape[2]), None)
 
 
+@opaque
 def grouping_operation(features: Tensor, idx: Tensor) -> Tensor:
     """(B, C, M, S): `features` (B, C, N) at M groups of S points, `idx` (B, M, S)."""
     _check_features(features)
@@ -24,6 +27,7 @@ def grouping_operation(features: Tensor, idx: Tensor) -> Tensor:
     return _gather(features, as_indices(idx, features.shape[2]), None)
 
 
+@opaque
 def three_interpolate(features: Tensor, idx: Tensor, weight: Tensor) -> Tensor:
     """(B, C, n): sums of `features` (B, C, m) at three points `idx` (B, n, 3), each times its `weight` (B, n, 3)."""
     _check_features(features)
@@ -67,6 +71,7 @@ class _Gather(torch.autograd.Function):
         return _run(source, idx, weight, scatter_count)
 
     @staticmethod
+    @opaque
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, Tensor | None, None]:
         idx, weight = ctx.saved_tensors
         if idx.is_cpu:  # It may share memory with a NumPy array, whose changes autograd does not notice.

@@ -5,8 +5,10 @@ from torch import Tensor
 
 from .checks import as_count, as_points, as_squared_radius
 from .dispatch import kernels_for
+from .opaque import opaque
 
 
+@opaque
 def ball_query(radius: float, nsample: int, xyz: Tensor, new_xyz: Tensor) -> Tensor:
     """The first `nsample` points, in index order, strictly within `radius` of each centre (PointNet++).
 
@@ -24,6 +26,7 @@ def ball_query(radius: float, nsample: int, xyz: Tensor, new_xyz: Tensor) -> Ten
     return kernels_for(xyz).ball_query(squared_radius, nsample, xyz, new_xyz)
 
 
+@opaque
 def knn_query(k: int, xyz: Tensor, new_xyz: Tensor) -> tuple[Tensor, Tensor]:
     """The `k` points nearest to each centre, nearest first. Ties go to the lowest index.
 
@@ -38,6 +41,7 @@ def knn_query(k: int, xyz: Tensor, new_xyz: Tensor) -> tuple[Tensor, Tensor]:
     return _nearest(as_count(k, "k", 1), as_points(xyz, "xyz"), as_points(new_xyz, "new_xyz", xyz))
 
 
+@opaque
 def three_nn(unknown: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
     """As `knn_query`: distances and indices (B, n, 3) of the `known` (B, m, 3) nearest to each `unknown` (B, n, 3)."""
     return _nearest(3, as_points(known, "known"), as_points(unknown, "unknown", known))

@@ -5,8 +5,10 @@ from torch import Tensor
 
 from .checks import as_count, as_points
 from .dispatch import kernels_for
+from .opaque import opaque
 
 
+@opaque
 def furthest_point_sample(xyz: Tensor, npoint: int) -> Tensor:
     """Choose, `npoint` times, the point furthest from those chosen so far (PointNet++, Qi et al. 2017).
 
