@@ -13,6 +13,7 @@ from ops_support import CHECKOUT, assert_as_reference, clouds
 from vg3d_core import ops
 from vg3d_core.ops import dispatch, reference
 from vg3d_core.ops.cpu.curve import curve_orders
+from vg3d_core.ops.cpu.running import in_threads
 
 
 def test_another_device_runs_the_reference():
@@ -46,10 +47,19 @@ def test_callers_on_several_threads_get_their_own_results():
 
 @pytest.mark.usefixtures("three_threads")
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork")
-def test_a_forked_worker_can_use_threads_after_its_parent_has():
+def test_a_forked_worker_does_not_wait_for_its_parents_threads():
     expected = _neighbour_sum(0)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(_neighbour_sum, [0]).get(120) == expected
+
+
+@pytest.mark.usefixtures("three_threads")
+def test_threads_take_each_item_once_and_pass_errors_on():
+    items = []
+    in_threads(lambda start, stop: items.extend(range(start, stop)), 101, 1e6)
+    assert sorted(items) == list(range(101))
+    with pytest.raises(ZeroDivisionError):
+        in_threads(lambda start, stop: 1 / (stop - 101), 101, 1e6)
 
 
 def test_the_curve_steps_between_adjacent_cells_whatever_the_outliers():

@@ -14,7 +14,6 @@ def opaque(operation: Operation) -> Operation:
     """`torch.compile` calls the operation as it is, and `torch.jit.trace`, which would freeze its result, raises."""
     uncompiled: list[Callable[..., Any]] = []
 
-    @functools.wraps(operation)
     def call(*arguments: Any, **keywords: Any) -> Any:
         if torch.jit.is_tracing():
             raise RuntimeError(f"torch.jit.trace cannot record {operation.__name__}. torch.compile can run it.")
@@ -26,4 +25,4 @@ def opaque(operation: Operation) -> Operation:
 
     # torch.compile counts recompilations by code object, so each operation gets its own.
     call.__code__ = call.__code__.replace(co_name=operation.__name__)
-    return cast(Operation, call)
+    return cast(Operation, functools.wraps(operation)(call))

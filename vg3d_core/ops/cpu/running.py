@@ -1,12 +1,12 @@
 """How kernels are compiled, and shared among threads.
 
-numba's own threads take seconds more to compile, and are unsafe after a fork or with two callers at once.
+They run on PyTorch's own OpenMP threads. Those spin for milliseconds after each of its operations, so any other
+threads would find the cores taken.
 """
 
-import functools
+import ctypes
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -20,7 +20,13 @@ kernel = numba.njit(cache=True, nogil=True, error_model="numpy", **_OPTIONS)
 inlined: Any = register_jitable(forceinline=True, **_OPTIONS)
 
 _LEAST_NS_PER_THREAD = 100_000
-_PIECES_PER_THREAD = 4
+_LEAST_NS_PER_PIECE = 500_000
+_MOST_PIECES_PER_THREAD = 4
+
+# None where PyTorch has no GNU-style OpenMP. It does not survive a fork.
+_on_each_thread = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+_Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_PROCESS = os.getpid()
 
 
 def in_threads(work: Callable[[int, int], object], count: int, item_ns: float) -> None:
@@ -29,24 +35,20 @@ def in_threads(work: Callable[[int, int], object], count: int, item_ns: float) -
     `item_ns` is a rough cost of one item, which keeps small jobs on the caller's thread.
     """
     threads = min(torch.get_num_threads(), count, int(count * item_ns / _LEAST_NS_PER_THREAD))
-    if threads <= 1:
+    if threads <= 1 or _on_each_thread is None or os.getpid() != _PROCESS:
         work(0, count)
         return
-    step = -(-count // (threads * _PIECES_PER_THREAD))
-    starts = iter(range(0, count, step))
+    pieces = threads * min(_MOST_PIECES_PER_THREAD, 1 + int(count * item_ns / threads / _LEAST_NS_PER_PIECE))
+    step = -(-count // pieces)
+    starts, errors = iter(range(0, count, step)), []
 
-    def take_pieces() -> None:
-        for start in starts:
-            work(start, min(start + step, count))
+    def take_pieces(_: object) -> None:
+        try:
+            for start in starts:
+                work(start, min(start + step, count))
+        except BaseException as error:  # ctypes would print it and carry on.
+            errors.append(error)
 
-    helpers = [_pool(os.getpid()).submit(take_pieces) for _ in range(threads - 1)]
-    take_pieces()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
-
-
-@functools.cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(os.cpu_count(), "point_ops")
+    _on_each_thread(_Task(take_pieces), None, threads, 0)
+    if errors:
+        raise errors[0]
