@@ -51,7 +51,16 @@ def test_clustering(kernels, kind):
 @compiled_kernels
 @pytest.mark.parametrize(
     ("channels", "count", "places"),
-    [(1, 1, 1), (2, 20_000, 70), (3, 50, 257), (9, 300, 31), (17, 5, 100), (16, 16, 16), (35, 41, 53)],
+    [
+        (1, 1, 1),
+        (2, 20_000, 70),
+        (1, 2_200_000, 70),
+        (3, 50, 257),
+        (9, 300, 31),
+        (17, 5, 100),
+        (16, 16, 16),
+        (35, 41, 53),
+    ],
 )
 def test_gathers_and_their_gradients(kernels, channels, count, places):
     random = np.random.default_rng(0)

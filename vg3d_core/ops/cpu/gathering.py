@@ -13,6 +13,7 @@ from .lanes import LANES, aligned_empty, load, prefetch, splat, store, transpose
 from .running import in_threads, kernel
 
 _STREAMED_POINTS = 16_384
+_CACHED_VALUES = 2**22
 _LOOKAHEAD = 64
 
 
@@ -65,9 +66,12 @@ def _gather_rows(
                 output[m] = source[at[m]]
                 prefetch(source, N + m * stride)  # The next channel, from end to end.
         elif weights is None:
-            for m in range(M):
+            ahead = max(0, M - _LOOKAHEAD) if features.size > _CACHED_VALUES else 0
+            for m in range(ahead):
                 output[m] = source[at[m]]
-                prefetch(source, at[np.uint64(min(m + _LOOKAHEAD, M - 1))])
+                prefetch(source, at[np.uint64(m + _LOOKAHEAD)])
+            for place in range(np.uint64(ahead), np.uint64(M)):
+                output[place] = source[at[place]]
         else:
             by = weights[cloud]
             for m in range(M):
