@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from vg3d_core.errors import InputError, ModelError, Vg3dError
-from vg3d_core.scene import Answer, Box, Cloud, Scene, SceneObject
+from vg3d_core.scene import Answer, Box, CameraView, Cloud, Scene, SceneObject
 
 if TYPE_CHECKING:
     from vg3d_core.grounder import Grounder
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "Box",
+    "CameraView",
     "Cloud",
     "Grounder",
     "InputError",

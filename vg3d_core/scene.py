@@ -19,6 +19,41 @@ MAX_OBJECTS = 5_000
 Status = Literal["found", "ambiguous", "not_found"]
 
 
+class CameraView:
+    """Where a sensor stood when it saw part of a cloud, and its picture if it took one.
+
+    Attributes:
+        pose: (4, 4) rigid transform from the sensor's frame into the cloud's. With a picture, that is the
+            camera's optical frame.
+        K: (3, 3) pinhole intrinsics of the picture, or None.
+        image: (H, W, 3) uint8 red, green and blue, or None.
+    """
+
+    def __init__(self, pose: ArrayLike, K: ArrayLike | None = None, image: ArrayLike | None = None) -> None:
+        if image is not None and K is None:
+            raise InputError("A view with an image needs its intrinsics K.")
+        self.pose = as_numbers(pose, "pose", (4, 4)).astype(float)
+        rotation = self.pose[:3, :3]
+        is_rotation = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-2) and np.linalg.det(rotation) > 0
+        if not is_rotation or not np.allclose(self.pose[3], (0, 0, 0, 1)):
+            raise InputError("pose must be a rigid transform: a rotation, a translation and the last row 0, 0, 0, 1.")
+        self.K = None if K is None else _as_intrinsics(K)
+        self.image = None if image is None else as_colors(image, "image", (*np.shape(image)[:2], 3))
+
+    @property
+    def position(self) -> np.ndarray:
+        """(3,) the sensor's origin in the cloud's frame, in metres."""
+        return self.pose[:3, 3]
+
+
+def _as_intrinsics(K: ArrayLike) -> np.ndarray:
+    intrinsics = as_numbers(K, "K", (3, 3))
+    fx, fy = intrinsics[0, 0], intrinsics[1, 1]
+    if fx <= 0 or fy <= 0:
+        raise InputError(f"K has focal lengths {fx:g} and {fy:g}; both must be positive.")
+    return intrinsics
+
+
 class Cloud:
     """Points with optional colours. Non-finite points stay in place, so indices match the source.
 
@@ -26,14 +61,18 @@ class Cloud:
         xyz: (N, 3) metres, normally z up.
         rgb: (N, 3) uint8, or None. Floats from 0 to 1 are accepted too.
         optical: True if the points are known to be in a camera's optical frame (x right, y down, z forward).
+        views: the views that the points were seen from, newest first; empty if they are not known.
     """
 
-    def __init__(self, xyz: ArrayLike, rgb: ArrayLike | None = None, *, optical: bool = False) -> None:
+    def __init__(
+        self, xyz: ArrayLike, rgb: ArrayLike | None = None, *, optical: bool = False, views: Sequence[CameraView] = ()
+    ) -> None:
         self.xyz = as_numbers(xyz, "xyz", (-1, 3), finite=False)
         if len(self.xyz) > MAX_POINTS:
             raise InputError(f"The cloud has {len(self.xyz):,} points; the limit is {MAX_POINTS:,}.")
         self.rgb = None if rgb is None else as_colors(rgb, "rgb", (len(self.xyz), 3))
         self.optical = optical
+        self.views = tuple(views)
 
     def __len__(self) -> int:
         return len(self.xyz)
@@ -50,14 +89,13 @@ class Cloud:
         z = as_numbers(depth, "depth", (-1, -1), finite=False)
         if np.issubdtype(np.asarray(depth).dtype, np.integer):
             z = z / 1000
-        (fx, _, cx), (_, fy, cy), _ = as_numbers(K, "K", (3, 3))
-        if fx <= 0 or fy <= 0:
-            raise InputError(f"K has focal lengths {fx:g} and {fy:g}; both must be positive.")
+        (fx, _, cx), (_, fy, cy), _ = _as_intrinsics(K)
         z = np.where(np.isfinite(z) & (z > 0), z, np.nan)
         row, column = np.indices(z.shape)
         xyz = np.stack([(column - cx) * z / fx, (row - cy) * z / fy, z], axis=-1).astype(np.float32)
-        colors = None if rgb is None else as_colors(rgb, "rgb", (*z.shape, 3)).reshape(-1, 3)
-        return cls(xyz.reshape(-1, 3), colors, optical=True)
+        image = None if rgb is None else as_colors(rgb, "rgb", (*z.shape, 3))
+        view = CameraView(np.eye(4), K, image)
+        return cls(xyz.reshape(-1, 3), None if image is None else image.reshape(-1, 3), optical=True, views=[view])
 
 
 @dataclass(frozen=True, eq=False)
