@@ -44,5 +44,12 @@ setup(
         "typer>=0.12",
     ],
     extras_require={"dev": ["mypy>=2.5,<2.6", "pytest>=7,<9", "ruff>=0.17,<0.18", "setuptools", "wheel"]},
-    entry_points={"console_scripts": ["vg3d = vg3d_core.cli:main", "grounding_node = vg3d_ros.main:main"]},
+    entry_points={
+        "console_scripts": [
+            "vg3d = vg3d_core.cli:main",
+            "fusion_node = vg3d_ros.fusion.main:main",
+            "grounding_node = vg3d_ros.grounding.main:main",
+            "speech_node = vg3d_ros.speech.main:main",
+        ]
+    },
 )

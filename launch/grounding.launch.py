@@ -21,7 +21,7 @@ def generate_launch_description() -> LaunchDescription:
             ),
             DeclareLaunchArgument(
                 "params_file",
-                default_value=PathJoinSubstitution([SHARE, "config", "grounding.yaml"]),
+                default_value=PathJoinSubstitution([SHARE, "config", "vg3d.yaml"]),
                 description="The node's parameters.",
             ),
             DeclareLaunchArgument("rviz", default_value="false", description="Whether to start RViz."),

@@ -1,51 +1,82 @@
-"""The grounding node's parameters. config/grounding.yaml lists the same ones."""
-
-from __future__ import annotations
+"""Described and validated parameters, written as the fields of a frozen dataclass."""
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from vg3d_core import InputError
 
+Self = TypeVar("Self", bound="Parameters")
 
-def _parameter(default: str | float, description: str) -> Any:
-    return field(default=default, metadata={"description": description})
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
+
+
+def parameter(
+    default: bool | float | str | tuple,
+    description: str,
+    minimum: float = 0,
+    maximum: float = math.inf,
+    choices: Sequence[str] = (),
+) -> Any:
+    """A parameter of its default's type. A tuple is a list; the rules then hold for each item.
+
+    ROS cannot read an empty list, so `("",)` stands for no strings, and empty strings are dropped from a list.
+    """
+    rules = {"description": description, "minimum": minimum, "maximum": maximum, "choices": choices}
+    return field(default=default, metadata=rules)
 
 
 @dataclass(frozen=True)
 class Parameters:
-    working_frame: str = _parameter("base_link", "The z-up frame of the answers. Empty: the cloud's own frame.")
-    target_frame: str = _parameter("vg3d_target", "The TF frame that is broadcast at a found target.")
-    tf_timeout_sec: float = _parameter(1.0, "How long a cloud waits for the transform at its stamp.")
-    max_scene_age_sec: float = _parameter(60.0, "How long after its cloud arrived a scene is used. 0: no limit.")
-    model: str = _parameter("default", "The grounding model.")
-    device: str = _parameter("", "cpu or cuda. Empty: CUDA if there is one.")
-    weights: str = _parameter("", "A folder of trained weights. Empty: the shipped ones.")
-    text_encoder: str = _parameter("", "The text encoder's hub name or folder. Empty: the model's own.")
+    """Subclass it. config/vg3d.yaml lists each subclass's fields at their defaults."""
 
     def __post_init__(self) -> None:
-        for parameter in fields(self):
-            value = getattr(self, parameter.name)
-            if isinstance(parameter.default, str):
-                if not isinstance(value, str):
-                    raise InputError(f"The parameter {parameter.name} must be a string, not {value!r}.")
-            elif type(value) not in (int, float) or not 0 <= value < math.inf:
-                raise InputError(f"The parameter {parameter.name} must be a number of 0 or more, not {value!r}.")
-        if self.target_frame in ("", self.working_frame):
-            raise InputError("The parameter target_frame must name a frame other than working_frame.")
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            is_list = isinstance(spec.default, tuple)
+            items = value if is_list else [value]
+            if not isinstance(items, Sequence) or isinstance(items, str) or not all(_fits(spec, v) for v in items):
+                raise InputError(f"The parameter {spec.name} must be {_rule(spec)}, not {value!r}.")
+            items = tuple(map(_kind(spec), items))
+            object.__setattr__(self, spec.name, tuple(item for item in items if item != "") if is_list else items[0])
 
     @classmethod
-    def declare(cls, node: Node) -> Parameters:
+    def declare(cls: type[Self], node: Node) -> Self:
         """Declare the parameters on `node`, read-only, and return their values."""
         values = {}
-        for parameter in fields(cls):
+        for spec in fields(cls):
             # Dynamic typing lets a user write 5 for 5.0.
             descriptor = ParameterDescriptor(
-                description=parameter.metadata["description"], read_only=True, dynamic_typing=True
+                description=spec.metadata["description"],
+                additional_constraints=_rule(spec),
+                read_only=True,
+                dynamic_typing=True,
             )
-            values[parameter.name] = node.declare_parameter(parameter.name, parameter.default, descriptor).value
+            default = list(spec.default) if isinstance(spec.default, tuple) else spec.default
+            values[spec.name] = node.declare_parameter(spec.name, default, descriptor).value
         return cls(**values)
+
+
+def _kind(spec: Field) -> type:
+    return type(spec.default[0] if isinstance(spec.default, tuple) else spec.default)
+
+
+def _fits(spec: Field, value: Any) -> bool:
+    kind, rules = _kind(spec), spec.metadata
+    if kind in (int, float):
+        return type(value) in (int, kind) and math.isfinite(value) and rules["minimum"] <= value <= rules["maximum"]
+    return type(value) is kind and (not rules["choices"] or value in rules["choices"])
+
+
+def _rule(spec: Field) -> str:
+    kind, rules = _kind(spec), spec.metadata
+    rule = f"one of {', '.join(rules['choices'])}" if rules["choices"] else _KINDS[kind]
+    if kind in (int, float) and rules["maximum"] < math.inf:
+        rule += f" from {rules['minimum']:g} to {rules['maximum']:g}"
+    elif kind in (int, float) and rules["minimum"] > -math.inf:
+        rule += f" of {rules['minimum']:g} or more"
+    return f"a list, each item {rule}" if isinstance(spec.default, tuple) else rule

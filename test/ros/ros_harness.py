@@ -1,4 +1,4 @@
-"""Run the node that colcon installed, and talk to it as any client would."""
+"""Run the nodes that colcon installed, and talk to them as any client would."""
 
 import array
 import contextlib
@@ -13,8 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+import yaml
 from ament_index_python import get_package_prefix
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -27,7 +29,7 @@ from visualization_msgs.msg import MarkerArray
 from vg3d_msgs.srv import GroundObject
 
 PREFIX = Path(get_package_prefix("vg3d_ros"))
-CONFIG = PREFIX / "share/vg3d_ros/config/grounding.yaml"
+CONFIG = PREFIX / "share/vg3d_ros/config/vg3d.yaml"
 GIVE_UP_SEC = 240
 
 RELIABLE = QoSProfile(depth=1)
@@ -75,14 +77,16 @@ def values(message):
 
 
 class NodeProcess:
-    """The grounding node in a namespace of its own, with the shipped configuration and some overrides."""
+    """The grounding, fusion or speech node in a namespace, with the shipped configuration and some overrides."""
 
-    def __init__(self, namespace, folder, **parameters):
-        self._log_path = folder / f"{namespace}.log"
-        overrides = folder / f"{namespace}.yaml"
-        overrides.write_text(repr({"/**": {"ros__parameters": {"device": "cpu", **parameters}}}))
-        command = [sys.executable, PREFIX / "lib/vg3d_ros/grounding_node", "--ros-args", "-r", f"__ns:=/{namespace}"]
-        command += ["-r", "points:=camera/points", "--params-file", CONFIG, "--params-file", overrides]
+    def __init__(self, namespace, folder, node="grounding", remap=(), **parameters):
+        self._log_path = folder / f"{namespace}_{node}.log"
+        overrides = folder / f"{namespace}_{node}.yaml"
+        overrides.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"device": "cpu", **parameters}}}))
+        command = [sys.executable, PREFIX / f"lib/vg3d_ros/{node}_node", "--ros-args", "-r", f"__ns:=/{namespace}"]
+        command += ["--params-file", CONFIG, "--params-file", overrides]
+        for rule in remap:
+            command += ["-r", rule]
         with self._log_path.open("w") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT, cwd=folder)
 
@@ -116,26 +120,18 @@ def best_effort_camera(cloud, topic, folder):
             process.terminate()
 
 
-class Client:
-    """A camera, a TF source and a caller in one. It records the markers and the target frames that it hears."""
+class Peer:
+    """A node of the test's own, beside `servers`, the NodeProcesses that must stay alive while it waits."""
 
-    def __init__(self, namespace, server, target_frame):
-        self.server = server
-        self.node = rclpy.create_node("client", namespace=namespace)
-        self.markers, self.frames = [], []
+    def __init__(self, namespace, *servers):
+        self.servers = servers
+        self.node = rclpy.create_node("peer", namespace=namespace)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
-        self._service = self.node.create_client(GroundObject, "ground_object")
         self._tf = self.node.create_publisher(TFMessage, "/tf", 100)
         self._tf_static = self.node.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._camera = None
-        self.node.create_subscription(MarkerArray, "grounding/markers", self.markers.append, LATCHED)
-        self.node.create_subscription(
-            TFMessage,
-            "/tf",
-            lambda message: self.frames.extend(t for t in message.transforms if t.child_frame_id == target_frame),
-            100,
-        )
+        self._diagnostics = self.record(DiagnosticArray, "/diagnostics")
+        self._clients = {}
 
     def __enter__(self):
         return self
@@ -146,8 +142,9 @@ class Client:
     def wait_for(self, condition):
         deadline = time.monotonic() + GIVE_UP_SEC
         while not (result := condition()):
-            assert self.server.process.poll() is None, f"The node has died:\n{self.server.log}"
-            assert time.monotonic() < deadline, f"Gave up waiting. The node's log:\n{self.server.log[-5000:]}"
+            for server in self.servers:
+                assert server.process.poll() is None, f"A node has died:\n{server.log}"
+            assert time.monotonic() < deadline, "Gave up waiting:\n" + "\n".join(s.log[-5000:] for s in self.servers)
             self._executor.spin_once(timeout_sec=0.05)
         return result
 
@@ -155,9 +152,50 @@ class Client:
         end = time.monotonic() + seconds
         self.wait_for(lambda: time.monotonic() > end)
 
-    def ask(self, sentence):
-        self.wait_for(self._service.service_is_ready)
-        return self.wait_for(self._service.call_async(GroundObject.Request(sentence=sentence)).result)
+    def record(self, message_type, topic, qos=100):
+        """A list that fills with the topic's messages whenever this peer waits."""
+        messages = []
+        self.node.create_subscription(message_type, topic, messages.append, qos)
+        return messages
+
+    def call(self, service_type, name, **request):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service_type, name)
+        self.wait_for(self._clients[name].service_is_ready)
+        return self.wait_for(self._clients[name].call_async(service_type.Request(**request)).result)
+
+    def wait_for_diagnostic(self, pattern):
+        """The next DiagnosticStatus from this namespace whose "name: message" matches."""
+        self._diagnostics.clear()
+        wanted = re.compile(f"{self.node.get_namespace()}/.*?(?:{pattern})", re.DOTALL)
+
+        def matches():
+            statuses = (status for array in self._diagnostics for status in array.status)
+            return [status for status in statuses if wanted.match(f"{status.name}: {status.message}")]
+
+        return self.wait_for(matches)[0]
+
+    def publish_transforms(self, *transforms, static=False):
+        (self._tf_static if static else self._tf).publish(TFMessage(transforms=transforms))
+
+
+class Client(Peer):
+    """A camera and a caller of the grounding node. It records the markers and the target frames that it hears."""
+
+    def __init__(self, namespace, server, target_frame):
+        super().__init__(namespace, server)
+        self.server = server
+        self.markers, self.frames = self.record(MarkerArray, "grounding/markers", LATCHED), []
+        self._camera = None
+        self.node.create_subscription(
+            TFMessage,
+            "/tf",
+            lambda message: self.frames.extend(t for t in message.transforms if t.child_frame_id == target_frame),
+            100,
+        )
+
+    def ask(self, sentence, **request):
+        return self.call(GroundObject, "ground_object", sentence=sentence, **request)
 
     def ask_until(self, sentence, accept, between=lambda: None):
         def attempt():
@@ -195,9 +233,6 @@ class Client:
     def publish(self, cloud):
         self._camera.publish(cloud)
         return cloud
-
-    def publish_transforms(self, *transforms, static=False):
-        (self._tf_static if static else self._tf).publish(TFMessage(transforms=transforms))
 
     def frames_stamped_from_now(self):
         """The target frames that the node sends from now on, over the next ten broadcast periods."""

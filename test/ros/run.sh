@@ -14,6 +14,10 @@ if [ -z "$ROS_DISTRO" ] && ! wheels_exist; then
     exec .venv/bin/pytest test/ros "$@"
 fi
 
+# Runs may overlap, but only one at a time sets up.
+exec 9>.venv/.ros-set-up.lock
+flock 9
+
 need g++ command -v c++
 need cmake command -v cmake
 need "$(python_package .venv/bin/python dev)" has_python_headers .venv/bin/python
@@ -38,23 +42,34 @@ else
     cmake_args=(-DPython3_EXECUTABLE="$python")
 fi
 
-packages=(. vg3d_msgs)
-if ! "$python" -c 'import tf2_ros' 2>/dev/null; then
-    packages+=(test/ros/stand_ins/tf2_msgs)
-    export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$PWD/test/ros/stand_ins
-fi
+build() {
+    local into=$1
+    shift
+    colcon --log-base "$into/log" build --base-paths "$@" --build-base "$into/build" --install-base "$into/install" \
+        --cmake-args -DBUILD_TESTING=OFF "${cmake_args[@]}"
+    source "$into/install/local_setup.bash"
+}
 
-# setuptools never removes a file that has left the source tree.
-rm -rf "$workspace"/{build,install}/vg3d_ros
-colcon --log-base "$workspace/log" build --base-paths "${packages[@]}" \
-    --build-base "$workspace/build" --install-base "$workspace/install" \
-    --cmake-args -DBUILD_TESTING=OFF "${cmake_args[@]}"
-source "$workspace/install/local_setup.bash"
+interfaces=(vg3d_msgs)
+for manifest in test/ros/stand_ins/*/package.xml; do
+    folder=$(dirname "$manifest")
+    "$python" -c "import $(basename "$folder").msg" 2>/dev/null || interfaces+=("$folder")
+done
+build "$workspace" "${interfaces[@]}"
+exec 9>&-
+
+# The interfaces are slow to build, so all runs share them. Each run installs its own copy of the nodes.
+own_workspace=$(mktemp -d)
+trap 'rm -rf "$own_workspace"' EXIT
+build "$own_workspace" .
+
+# After the packages of a sourced ROS, so that those win.
+export PYTHONPATH=$PYTHONPATH:$PWD/test/ros/stand_ins
 
 # Keep DDS on this machine, and away from its other ROS programs.
-export ROS_DOMAIN_ID=${VG3D_TEST_DOMAIN_ID:-$((40 + $$ % 60))} ROS_LOG_DIR=$workspace/log/ros
+export ROS_DOMAIN_ID=${VG3D_TEST_DOMAIN_ID:-$((40 + $$ % 60))} ROS_LOG_DIR=$own_workspace/log/ros
 export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
 unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
 [ "$ROS_DISTRO" != humble ] || export ROS_LOCALHOST_ONLY=1
 
-exec "$python" -m pytest test/ros "$@"
+"$python" -m pytest test/ros "$@"

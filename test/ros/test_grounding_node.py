@@ -64,7 +64,7 @@ def client(ros, tmp_path_factory):
     """One node serves most tests, so it has to outlive every bad input."""
     parameters = {"working_frame": "map", "tf_timeout_sec": 3, "max_scene_age_sec": 0}
     with (
-        NodeProcess("in_map", tmp_path_factory.mktemp("node"), **parameters) as server,
+        NodeProcess("in_map", tmp_path_factory.mktemp("node"), remap=["points:=camera/points"], **parameters) as server,
         Client("in_map", server, "vg3d_target") as client,
     ):
         client.open_camera(RELIABLE)
@@ -240,7 +240,7 @@ def test_a_large_best_effort_cloud_arrives_with_the_shipped_profile(client, room
 def test_with_no_working_frame_from_the_start_to_ctrl_c(ros, tmp_path, grounder, room, seen_by_camera, sentence):
     parameters = {"working_frame": "", "target_frame": "grasp_here", "max_scene_age_sec": 0}
     with (
-        NodeProcess("own_frame", tmp_path, **parameters) as server,
+        NodeProcess("own_frame", tmp_path, remap=["points:=camera/points"], **parameters) as server,
         Client("own_frame", server, "grasp_here") as client,
     ):
         reply = client.ask(sentence)
@@ -270,7 +270,7 @@ def test_with_no_working_frame_from_the_start_to_ctrl_c(ros, tmp_path, grounder,
     [({"tf_timeout_sec": -1.0}, "tf_timeout_sec"), ({"weights": "no_such_folder"}, "no_such_folder")],
 )
 def test_a_bad_setting_stops_the_node_with_a_message(tmp_path, parameters, cause):
-    with NodeProcess("bad_setting", tmp_path, **parameters) as server:
+    with NodeProcess("bad_setting", tmp_path, remap=["points:=camera/points"], **parameters) as server:
         assert server.process.wait(240) == 2
         assert cause in server.log
         assert "Traceback" not in server.log

@@ -17,13 +17,14 @@ from visualization_msgs.msg import Marker
 
 from vg3d_core import Answer, Box, InputError, Scene
 from vg3d_msgs.srv import GroundObject
-from vg3d_ros import answer_publisher, grounding_node
-from vg3d_ros.answer_publisher import AnswerPublisher
 from vg3d_ros.conversions import answer_to_response
-from vg3d_ros.markers import response_to_markers
-from vg3d_ros.parameters import Parameters
-from vg3d_ros.perception_worker import NoScene, Observation, PerceptionWorker
-from vg3d_ros.working_frame import WorkingFrame
+from vg3d_ros.grounding import answer_publisher
+from vg3d_ros.grounding import node as grounding_node
+from vg3d_ros.grounding.answer_publisher import AnswerPublisher
+from vg3d_ros.grounding.markers import response_to_markers
+from vg3d_ros.grounding.parameters import GroundingParameters
+from vg3d_ros.grounding.perception_worker import NoScene, Observation, PerceptionWorker
+from vg3d_ros.grounding.working_frame import WorkingFrame
 
 SCENE = Scene.from_boxes(
     ["mug", "mug", "laptop", "shelf"], [[0, 0, 1], [1, 0, 1], [0, 1, 1], [2, 2, 1]], [[0.1] * 3] * 4
@@ -71,7 +72,9 @@ def publisher(node, sent_frames):
 
 
 def test_the_shipped_configuration_lists_every_parameter_at_its_default():
-    assert yaml.safe_load(CONFIG.read_text())["/**"]["ros__parameters"] == dataclasses.asdict(Parameters())
+    assert yaml.safe_load(CONFIG.read_text())["/**/grounding"]["ros__parameters"] == dataclasses.asdict(
+        GroundingParameters()
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,7 @@ def test_the_shipped_configuration_lists_every_parameter_at_its_default():
 )
 def test_a_bad_parameter_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
-        Parameters(**setting)
+        GroundingParameters(**setting)
 
 
 def test_an_unfilled_reply_is_an_error_with_no_target():

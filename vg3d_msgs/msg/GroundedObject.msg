@@ -11,7 +11,7 @@ string label
 # From 0 to 1: the probability that the sentence means this object. 0 if it is not among the candidates.
 float64 probability
 
-# The centre and axes of the box. Its z points up.
+# The centre and axes of the box. Its z points up, and its x runs along the longer horizontal side.
 geometry_msgs/Pose pose
 
 # Full lengths along the box's own axes, in metres.

@@ -1,4 +1,4 @@
-"""The part of tf2_ros that the node uses, for machines that have only the ROS wheels."""
+"""The part of tf2_ros that the nodes use, for machines that have only the ROS wheels."""
 
 import threading
 from collections import defaultdict
@@ -20,9 +20,8 @@ class TransformException(Exception):
 
 
 class Buffer:
-    """Keeps every transform, whatever `cache_time` says."""
-
     def __init__(self, cache_time=None):
+        self._cache_ns = cache_time.nanoseconds if cache_time else 10**10
         self._parents = {}
         self._static = {}
         self._history = defaultdict(dict)
@@ -37,8 +36,14 @@ class Buffer:
                 if static:
                     self._static[child] = pose
                 else:
-                    self._history[child][Time.from_msg(stamped.header.stamp).nanoseconds] = pose
+                    history = {**self._history[child], Time.from_msg(stamped.header.stamp).nanoseconds: pose}
+                    oldest = max(history) - self._cache_ns
+                    self._history[child] = {time_ns: kept for time_ns, kept in history.items() if time_ns >= oldest}
             self._changed.notify_all()
+
+    def clear(self):
+        with self._changed:
+            self._history.clear()
 
     def all_frames_as_yaml(self):
         with self._changed:
@@ -77,6 +82,8 @@ class Buffer:
         if frame in self._static:
             return self._static[frame]
         history = self._history[frame]
+        if not history:
+            raise TransformException(f"'{frame}' has no transforms")
         time_ns = time_ns or max(history)
         if time_ns in history:
             return history[time_ns]
@@ -99,4 +106,4 @@ class TransformBroadcaster:
         self._publisher = node.create_publisher(TFMessage, "/tf", DYNAMIC_QOS)
 
     def sendTransform(self, transform):
-        self._publisher.publish(TFMessage(transforms=[transform]))
+        self._publisher.publish(TFMessage(transforms=transform if isinstance(transform, list) else [transform]))

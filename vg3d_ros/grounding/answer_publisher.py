@@ -9,8 +9,8 @@ from visualization_msgs.msg import MarkerArray
 from vg3d_core import Answer, SceneObject
 from vg3d_msgs.srv import GroundObject
 from vg3d_ros.conversions import box_to_transform
-from vg3d_ros.markers import no_markers, response_to_markers
-from vg3d_ros.perception_worker import NoScene, Observation
+from vg3d_ros.grounding.markers import no_markers, response_to_markers
+from vg3d_ros.grounding.perception_worker import NoScene, Observation
 from vg3d_ros.target import is_still_there
 
 

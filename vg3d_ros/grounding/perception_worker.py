@@ -12,7 +12,7 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from vg3d_core import Grounder, Scene, Vg3dError
-from vg3d_ros.working_frame import WorkingFrame
+from vg3d_ros.grounding.working_frame import WorkingFrame
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from tf2_ros import Buffer, TransformException, TransformListener
 
 from vg3d_core import Cloud, InputError
 from vg3d_core.io.pointcloud2 import decode_pointcloud2, is_optical
-from vg3d_ros.conversions import rotation_and_translation
+from vg3d_ros.conversions import to_matrix
 
 # A cloud may wait for the whole perception of the one before it, which can outlast tf2's usual 10 s.
 TF_HISTORY_SEC = 60
@@ -59,7 +59,9 @@ class WorkingFrame:
         if header.frame_id == source:
             return PlacedCloud(cloud, header, up, None)
 
-        rotation, origin = rotation_and_translation(self._look_up(source, Time.from_msg(header.stamp)))
+        transform = self._look_up(source, Time.from_msg(header.stamp))
+        matrix = to_matrix(transform.translation, transform.rotation)
+        rotation, origin = matrix[:3, :3], matrix[:3, 3]
         with np.errstate(invalid="ignore"):  # infinite points become NaN
             xyz = cloud.xyz @ rotation.T + origin
         from_sensor = source.rpartition("/")[2] not in NON_SENSOR_FRAMES

@@ -4,15 +4,16 @@ import time
 import traceback
 
 from rclpy.node import Node
+from sensor_msgs.msg import PointCloud2
 
 from vg3d_core import Grounder, Vg3dError
 from vg3d_msgs.srv import GroundObject
-from vg3d_ros.answer_publisher import AnswerPublisher
-from vg3d_ros.cloud_subscriber import CloudSubscriber
 from vg3d_ros.conversions import answer_to_response
-from vg3d_ros.parameters import Parameters
-from vg3d_ros.perception_worker import NoScene, Observation, PerceptionWorker
-from vg3d_ros.working_frame import WorkingFrame
+from vg3d_ros.grounding.answer_publisher import AnswerPublisher
+from vg3d_ros.grounding.parameters import GroundingParameters
+from vg3d_ros.grounding.perception_worker import NoScene, Observation, PerceptionWorker
+from vg3d_ros.grounding.working_frame import WorkingFrame
+from vg3d_ros.subscription import MatchedSubscription
 
 BROADCAST_PERIOD_SEC = 0.05
 SILENCE_WARNING_PERIOD_SEC = 10.0
@@ -23,12 +24,12 @@ class GroundingNode(Node):
 
     def __init__(self) -> None:
         super().__init__("grounding")
-        self._settings = settings = Parameters.declare(self)
+        self._settings = settings = GroundingParameters.declare(self)
         self._grounder = self._load_grounder()
 
         working_frame = WorkingFrame(self, settings.working_frame, settings.tf_timeout_sec)
         self._perception = PerceptionWorker(self._grounder, working_frame, self.get_logger())
-        self._clouds = CloudSubscriber(self, "points", self._perception.submit)
+        self._clouds = MatchedSubscription(self, PointCloud2, "points", self._perception.submit)
         self._answers = AnswerPublisher(self, settings.target_frame)
         self.create_timer(BROADCAST_PERIOD_SEC, lambda: self._answers.refresh(self._current_scene()))
         self.create_timer(SILENCE_WARNING_PERIOD_SEC, self._warn_if_silent)

@@ -1,5 +1,5 @@
 # The grounding node's parameters, at their defaults. They are read once, at the start.
-/**:
+/**/grounding:
   ros__parameters:
     # The frame of the answers. Its z must point up, and it should stand still while an answer is in use:
     # on a mobile robot, choose odom or map. With "" the node needs no TF: it answers in the cloud's own

@@ -1,0 +1,67 @@
+"""Look up transforms with tf2, and explain a failure."""
+
+import numpy as np
+import yaml
+from builtin_interfaces.msg import Time as Stamp
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.time import Time
+from tf2_ros import Buffer, TransformException, TransformListener
+
+from vg3d_core import InputError
+from vg3d_ros.conversions import to_matrix
+
+# A cloud may wait for the whole perception of the one before it, which can outlast tf2's usual 10 s.
+HISTORY_SEC = 60
+
+
+class MissingTransform(InputError):
+    """TF cannot relate two frames at some time."""
+
+
+class Transforms:
+    """The node's executor receives TF, so a look-up on the executor's own thread must have a timeout of 0."""
+
+    def __init__(self, node: Node) -> None:
+        self._buffer = Buffer(cache_time=Duration(seconds=HISTORY_SEC))
+        self._listener = TransformListener(self._buffer, node)
+        self._last_known_ns: dict[str, int] = {}
+
+    def look_up(self, target: str, source: str, stamp: Stamp, timeout_sec: float) -> np.ndarray:
+        """The (4, 4) matrix that takes points from `source` into `target`. A stamp of zero means the latest."""
+        target, source = target.lstrip("/"), source.lstrip("/")
+        if not source:
+            raise MissingTransform("The message's header has no frame_id.")
+        if source == target:
+            return np.eye(4)
+        time = Time(nanoseconds=max(stamp.sec * 10**9 + stamp.nanosec, 0))
+        try:
+            found = self._buffer.lookup_transform(target, source, time, Duration(seconds=timeout_sec)).transform
+        except TransformException as error:
+            explanation = self._explain(target, source, error)
+            if 0 < time.nanoseconds < self._last_known_ns.get(source, 0):
+                # A bag has looped or a simulation was reset, and tf2 would refuse its transforms as too old.
+                self.forget()
+            raise MissingTransform(explanation) from error
+        if time.nanoseconds:
+            self._last_known_ns[source] = time.nanoseconds
+        return to_matrix(found.translation, found.rotation)
+
+    def forget(self) -> None:
+        """Drop all but the static transforms."""
+        self._last_known_ns.clear()
+        self._buffer.clear()
+
+    def _explain(self, target: str, source: str, error: TransformException) -> str:
+        tree = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
+        known = {*tree, *(frame["parent"] for frame in tree.values())}
+        missing = [f"'{frame}'" for frame in (target, source) if frame not in known]
+        if missing:
+            cause, advice = f"TF has no frame {' or '.join(missing)}", "Publish the transform"
+        else:
+            cause = str(error).strip().rstrip(".")
+            advice = "Check the publishers' clocks and use_sim_time, raise the parameter tf_timeout_sec"
+        return (
+            f"Cannot transform from '{source}' into the working frame '{target}': {cause}. "
+            f"Known frames: {', '.join(sorted(known)) or 'none'}. {advice}, or change the parameter working_frame."
+        )
