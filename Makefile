@@ -28,4 +28,5 @@ lint: .venv/.dev
 
 .venv/.dev: .venv/.runtime
 	.venv/bin/python -m pip install --editable '.[dev]'
+	bash -c 'source scripts/system_packages.sh; need libportaudio2 .venv/bin/python -c "import sounddevice"'
 	@touch $@

@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 PACKAGE = "vg3d_ros"
 DATA_FILES = ("*.safetensors", "*.md", "*.json", "*.txt")
+SPEECH = ["av>=11", "faster-whisper>=1.2.1,<1.3", "sounddevice>=0.4.6", "soxr>=0.3"]
 
 
 def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
@@ -43,12 +44,26 @@ setup(
         "trimesh>=4,<5",  # 5 does not import with NumPy 1.21
         "typer>=0.12",
     ],
-    extras_require={"dev": ["mypy>=2.5,<2.6", "pytest>=7,<9", "ruff>=0.17,<0.18", "setuptools", "wheel"]},
+    extras_require={
+        "speech": SPEECH,
+        "dev": [
+            *SPEECH,
+            "mypy>=2.5,<2.6",
+            "piper-tts>=1.3",
+            "psutil",
+            "pytest>=7,<9",
+            "ruff>=0.17,<0.18",
+            "setuptools",
+            "wheel",
+        ],
+    },
     entry_points={
         "console_scripts": [
             "vg3d = vg3d_core.cli:main",
+            "demo_node = vg3d_ros.demo:main",
             "fusion_node = vg3d_ros.fusion.main:main",
             "grounding_node = vg3d_ros.grounding.main:main",
+            "pregrasp_example = vg3d_ros.pregrasp_example:main",
             "speech_node = vg3d_ros.speech.main:main",
         ]
     },

@@ -1,61 +1,40 @@
-"""Start the grounding node, and RViz if asked."""
+"""Start the grounding node, with fusion, speech and RViz if asked. `--show-args` lists the arguments."""
 
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_directory
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.substitutions import FindPackageShare
+from launch_ros.parameter_descriptions import ParameterValue
 
-SHARE = FindPackageShare("vg3d_ros")
+from vg3d_ros.launch_plan import ARGUMENTS, plan_nodes
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("cloud_topic", default_value="points", description="The PointCloud2 topic."),
-            DeclareLaunchArgument(
-                "working_frame",
-                default_value="",
-                description="The z-up frame of the answers, or 'none' for the cloud's own. Overrides params_file.",
-            ),
-            DeclareLaunchArgument(
-                "params_file",
-                default_value=PathJoinSubstitution([SHARE, "config", "vg3d.yaml"]),
-                description="The node's parameters.",
-            ),
-            DeclareLaunchArgument("rviz", default_value="false", description="Whether to start RViz."),
-            OpaqueFunction(function=create_nodes),
-        ]
-    )
+    arguments = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()]
+    return LaunchDescription([*arguments, OpaqueFunction(function=create_nodes)])
 
 
 def create_nodes(context: LaunchContext) -> list[Node]:
-    parameters = [LaunchConfiguration("params_file")]
-    remappings = [("points", LaunchConfiguration("cloud_topic"))]
-    rviz_arguments = ["--display-config", PathJoinSubstitution([SHARE, "rviz", "grounding.rviz"])]
-
-    # `ros2 launch` cannot pass an empty value, hence "none".
-    frame = LaunchConfiguration("working_frame").perform(context)
-    if frame == "none":
-        parameters.append({"working_frame": ""})
-    elif frame:
-        parameters.append({"working_frame": frame})
-        rviz_arguments += ["--fixed-frame", frame]
-
+    arguments = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     return [
         Node(
-            package="vg3d_ros",
-            executable="grounding_node",
-            parameters=parameters,
-            remappings=remappings,
+            package=plan.package,
+            executable=plan.executable,
+            name=plan.name,
+            namespace=arguments["namespace"] or None,
+            parameters=[*filter(None, [plan.params_file]), {name: typed(v) for name, v in plan.parameters.items()}],
+            remappings=plan.remappings,
+            arguments=plan.arguments,
             output="screen",
-        ),
-        Node(
-            package="rviz2",
-            executable="rviz2",
-            arguments=rviz_arguments,
-            remappings=remappings,
-            condition=IfCondition(LaunchConfiguration("rviz")),
-        ),
+        )
+        for plan in plan_nodes(arguments, Path(get_package_share_directory("vg3d_ros")))
     ]
+
+
+def typed(value: Any) -> ParameterValue:
+    """Otherwise launch would read a text such as "2" or "on" as YAML."""
+    return ParameterValue(value, value_type=list[str] if isinstance(value, list) else type(value))

@@ -3,20 +3,17 @@
 import array
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
 from vg3d_core import Answer, Box, InputError, SceneObject
+from vg3d_msgs.msg import Answer as AnswerMessage
 from vg3d_msgs.msg import GroundedObject
-from vg3d_msgs.srv import GroundObject
 
-STATUSES = {
-    "found": GroundObject.Response.FOUND,
-    "ambiguous": GroundObject.Response.AMBIGUOUS,
-    "not_found": GroundObject.Response.NOT_FOUND,
-}
+STATUSES = {"found": AnswerMessage.FOUND, "ambiguous": AnswerMessage.AMBIGUOUS, "not_found": AnswerMessage.NOT_FOUND}
 
 
 def to_matrix(position: Point | Vector3, orientation: Quaternion) -> np.ndarray:
@@ -58,34 +55,46 @@ def box_to_pose(box: Box) -> Pose:
     return Pose(position=Point(**_components(box.center)), orientation=Quaternion(**_components(box.orientation)))
 
 
+def box_to_size(box: Box) -> Vector3:
+    return Vector3(**_components(box.size))
+
+
 def box_to_transform(box: Box, header: Header, child_frame: str) -> TransformStamped:
     transform = Transform(translation=Vector3(**_components(box.center)), rotation=box_to_pose(box).orientation)
     return TransformStamped(header=header, child_frame_id=child_frame, transform=transform)
 
 
-def answer_to_response(answer: Answer, header: Header) -> GroundObject.Response:
+def to_point(xyz: np.ndarray) -> Point:
+    return Point(**_components(xyz))
+
+
+def object_to_message(obj: SceneObject | None, probability: float = 0) -> GroundedObject:
+    if obj is None:
+        return GroundedObject(id=GroundedObject.NONE)
+    pose, size = box_to_pose(obj.box), box_to_size(obj.box)
+    return GroundedObject(id=int(obj.id), label=obj.label, probability=float(probability), pose=pose, size=size)
+
+
+def answer_to_message(answer: Answer, sentence: str, header: Header) -> AnswerMessage:
     probabilities = {obj.id: probability for obj, probability in answer.candidates}
 
-    def to_message(obj: SceneObject | None) -> GroundedObject:
-        if obj is None:
-            return GroundedObject(id=GroundedObject.NONE)
-        return GroundedObject(
-            id=int(obj.id),
-            label=obj.label,
-            probability=float(probabilities.get(obj.id, 0)),
-            pose=box_to_pose(obj.box),
-            size=Vector3(**_components(obj.box.size)),
-        )
+    def convert(obj: SceneObject | None) -> GroundedObject:
+        return object_to_message(obj, probabilities.get(obj.id, 0) if obj else 0)
 
-    return GroundObject.Response(
+    return AnswerMessage(
+        sentence=sentence,
         status=STATUSES[answer.status],
         message=answer.message,
         header=header,
-        target=to_message(answer.target),
-        candidates=[to_message(obj) for obj, _ in answer.candidates],
-        anchors=[to_message(obj) for obj in answer.anchors],
-        destination=to_message(answer.destination),
+        target=convert(answer.target),
+        candidates=[convert(obj) for obj, _ in answer.candidates],
+        anchors=[convert(obj) for obj in answer.anchors],
+        destination=convert(answer.destination),
     )
+
+
+def nanoseconds(stamp: Time) -> int:
+    return stamp.sec * 10**9 + stamp.nanosec
 
 
 def _components(vector: np.ndarray) -> dict[str, float]:

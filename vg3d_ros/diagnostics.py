@@ -25,6 +25,7 @@ class Health:
     level: bytes
     message: str
     values: Mapping[str, object] = field(default_factory=dict)
+    is_logged: bool = False
 
 
 class Diagnostics:
@@ -39,14 +40,14 @@ class Diagnostics:
     def add(self, name: str, check: Callable[[], Health]) -> None:
         self._checks[name] = check, NewsLog(self._node.get_logger())
 
-    def remove(self, name: str) -> None:
-        del self._checks[name]
+    def keep_only(self, name: str) -> None:
+        self._checks = {name: self._checks[name]}
 
     def _publish(self) -> None:
         array = DiagnosticArray(header=Header(stamp=self._node.get_clock().now().to_msg()))
         for name, (check, log) in self._checks.items():
             health = check()
-            if health.level != Health.OK:
+            if health.level != Health.OK and not health.is_logged:
                 log.warning(health.message)
             array.status.append(
                 DiagnosticStatus(

@@ -42,13 +42,18 @@ def run_node(create: Callable[[], Node]) -> int:
     executor.add_node(node)
     steady_timer(node, 0.25, lambda: None)  # wakes the loop below
     log = NewsLog(node.get_logger())
-    while not stopping.is_set():
+
+    def spin_once(timeout_sec: float | None) -> None:
         try:
-            executor.spin_once()
+            executor.spin_once(timeout_sec)
         except Exception:
             log.error(f"A message or request was dropped.\n{traceback.format_exc()}")
 
+    while not stopping.is_set():
+        spin_once(None)
     stopped = node.stop(STOP_TIMEOUT_SEC)
+    for _ in range(10):
+        spin_once(0.01)  # sends the results of the goals that stop() has ended
     node.destroy_node()
     rclpy.shutdown()
     if not stopped:

@@ -11,6 +11,7 @@ from vg3d_ros.diagnostics import Health
 from vg3d_ros.run import steady_timer
 
 RELIABILITIES = ("auto", "reliable", "best_effort")
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CHECK_PERIOD_SEC = 0.2
 SILENT_AFTER_SEC = 5.0
 
@@ -23,6 +24,7 @@ class MatchedSubscription:
 
     Args:
         reliability: one of RELIABILITIES.
+        latched: whether to take the messages that a latched publisher sent before this subscription began.
         raw: pass the serialised bytes to the callback, which is cheaper for messages that may be dropped.
         setting: what the user changes to choose another topic, such as "the parameter audio_topic".
     """
@@ -36,11 +38,12 @@ class MatchedSubscription:
         *,
         depth: int = 1,
         reliability: str = "auto",
+        latched: bool = True,
         raw: bool = False,
         setting: str = "",
     ) -> None:
         self._node, self._type, self._topic, self._callback = node, message_type, topic, callback
-        self._depth, self._reliability, self._raw = depth, reliability, raw
+        self._depth, self._reliability, self._latched, self._raw = depth, reliability, latched, raw
         self._setting = setting or f"the remapping of '{topic}'"
         self._type_name = f"{message_type.__module__.partition('.')[0]}/msg/{message_type.__name__}"
         self.topic_name: str = node.resolve_topic_name(topic)
@@ -94,7 +97,7 @@ class MatchedSubscription:
         return QoSProfile(
             depth=self._depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched and self._latched else DurabilityPolicy.VOLATILE,
         )
 
     def _follow_publishers(self) -> None:

@@ -9,7 +9,7 @@ from rclpy.time import Time
 from tf2_ros import Buffer, TransformException, TransformListener
 
 from vg3d_core import InputError
-from vg3d_ros.conversions import to_matrix
+from vg3d_ros.conversions import nanoseconds, to_matrix
 
 # A cloud may wait for the whole perception of the one before it, which can outlast tf2's usual 10 s.
 HISTORY_SEC = 60
@@ -27,18 +27,23 @@ class Transforms:
         self._listener = TransformListener(self._buffer, node)
         self._last_known_ns: dict[str, int] = {}
 
-    def look_up(self, target: str, source: str, stamp: Stamp, timeout_sec: float) -> np.ndarray:
-        """The (4, 4) matrix that takes points from `source` into `target`. A stamp of zero means the latest."""
+    def look_up(
+        self, target: str, source: str, stamp: Stamp, timeout_sec: float, setting: str = "the parameter working_frame"
+    ) -> np.ndarray:
+        """The (4, 4) matrix that takes points from `source` into `target`. A stamp of zero means the latest.
+
+        A failure's message advises the user to change `setting`.
+        """
         target, source = target.lstrip("/"), source.lstrip("/")
         if not source:
             raise MissingTransform("The message's header has no frame_id.")
         if source == target:
             return np.eye(4)
-        time = Time(nanoseconds=max(stamp.sec * 10**9 + stamp.nanosec, 0))
+        time = Time(nanoseconds=max(nanoseconds(stamp), 0))
         try:
             found = self._buffer.lookup_transform(target, source, time, Duration(seconds=timeout_sec)).transform
         except TransformException as error:
-            explanation = self._explain(target, source, error)
+            explanation = f"{self._explain(target, source, error)}, or change {setting}."
             if 0 < time.nanoseconds < self._last_known_ns.get(source, 0):
                 # A bag has looped or a simulation was reset, and tf2 would refuse its transforms as too old.
                 self.forget()
@@ -63,5 +68,5 @@ class Transforms:
             advice = "Check the publishers' clocks and use_sim_time, raise the parameter tf_timeout_sec"
         return (
             f"Cannot transform from '{source}' into the working frame '{target}': {cause}. "
-            f"Known frames: {', '.join(sorted(known)) or 'none'}. {advice}, or change the parameter working_frame."
+            f"Known frames: {', '.join(sorted(known)) or 'none'}. {advice}"
         )

@@ -5,7 +5,7 @@ import os
 import pytest
 
 ROS = os.environ.get("VG3D_TEST_ROS")
-NEED_NO_ROS = {"test_pointcloud2.py", "test_target.py"}
+NEED_NO_ROS = {"test_pointcloud2.py"}
 
 
 class SkippedModule(pytest.Module):

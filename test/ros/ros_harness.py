@@ -17,20 +17,25 @@ import yaml
 from ament_index_python import get_package_prefix
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from geometry_msgs.msg import PoseStamped, Quaternion, Transform, TransformStamped, Vector3
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
+from vg3d_msgs.action import WaitForObject
+from vg3d_msgs.msg import Answer
 from vg3d_msgs.srv import GroundObject
 
 PREFIX = Path(get_package_prefix("vg3d_ros"))
 CONFIG = PREFIX / "share/vg3d_ros/config/vg3d.yaml"
-GIVE_UP_SEC = 240
+GIVE_UP_SEC = float(os.environ.get("VG3D_TEST_PATIENCE_SEC", 240))
 
 RELIABLE = QoSProfile(depth=1)
 BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -88,15 +93,17 @@ class NodeProcess:
         for rule in remap:
             command += ["-r", rule]
         with self._log_path.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT, cwd=folder)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=subprocess.STDOUT, cwd=folder, preexec_fn=os.setpgrp
+            )
 
     @property
     def log(self):
         return self._log_path.read_text()
 
     def interrupt(self):
-        """Press Ctrl-C and return the exit status."""
-        self.process.send_signal(signal.SIGINT)
+        """Press Ctrl-C, which a terminal sends to the node's children too, and return the exit status."""
+        os.killpg(self.process.pid, signal.SIGINT)
         return self.process.wait(GIVE_UP_SEC)
 
     def __enter__(self):
@@ -126,8 +133,8 @@ class Peer:
     def __init__(self, namespace, *servers):
         self.servers = servers
         self.node = rclpy.create_node("peer", namespace=namespace)
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.node)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
         self._tf = self.node.create_publisher(TFMessage, "/tf", 100)
         self._tf_static = self.node.create_publisher(TFMessage, "/tf_static", LATCHED)
         self._diagnostics = self.record(DiagnosticArray, "/diagnostics")
@@ -145,7 +152,7 @@ class Peer:
             for server in self.servers:
                 assert server.process.poll() is None, f"A node has died:\n{server.log}"
             assert time.monotonic() < deadline, "Gave up waiting:\n" + "\n".join(s.log[-5000:] for s in self.servers)
-            self._executor.spin_once(timeout_sec=0.05)
+            self.executor.spin_once(timeout_sec=0.05)
         return result
 
     def listen(self, seconds):
@@ -180,19 +187,44 @@ class Peer:
 
 
 class Client(Peer):
-    """A camera and a caller of the grounding node. It records the markers and the target frames that it hears."""
+    """A camera and a caller of the grounding node. It records what the node hands over."""
 
-    def __init__(self, namespace, server, target_frame):
-        super().__init__(namespace, server)
-        self.server = server
-        self.markers, self.frames = self.record(MarkerArray, "grounding/markers", LATCHED), []
+    def __init__(self, namespace, *servers):
+        super().__init__(namespace, *servers)
+        self.markers = self.record(MarkerArray, "grounding/markers", LATCHED)
+        self.points = self.record(PointCloud2, "grounding/target_points", LATCHED)
+        self.poses = self.record(PoseStamped, "grounding/target_pose")
+        self.answers = self.record(Answer, "grounding/answer")
+        self._transforms = self.record(TFMessage, "/tf")
+        self._commands = self.node.create_publisher(String, "command", 10)
+        self._action = ActionClient(self.node, WaitForObject, "wait_for_object")
         self._camera = None
-        self.node.create_subscription(
-            TFMessage,
-            "/tf",
-            lambda message: self.frames.extend(t for t in message.transforms if t.child_frame_id == target_frame),
-            100,
-        )
+
+    def __exit__(self, *_):
+        self._action.destroy()
+        super().__exit__()
+
+    def command(self, sentence):
+        """Publish a sentence, and return the answer that the node publishes."""
+        self.wait_for(self._commands.get_subscription_count)
+        self.answers.clear()
+        self._commands.publish(String(data=sentence))
+        return self.wait_for(lambda: [answer for answer in self.answers if answer.sentence == sentence])[0]
+
+    def send_goal(self, sentence, **fields):
+        """The goal's handle, and a list that fills with its feedback."""
+        self.wait_for(self._action.server_is_ready)
+        feedback, goal = [], WaitForObject.Goal(sentence=sentence, **{"timeout_sec": 0.0, **fields})
+        sent = self._action.send_goal_async(goal, lambda message: feedback.append(message.feedback))
+        return self.wait_for(sent.result), feedback
+
+    def result_of(self, goal):
+        """Its GoalStatus and its answer."""
+        ended = self.wait_for(goal.get_result_async().result)
+        return ended.status, ended.result.answer
+
+    def change_state(self, transition):
+        return self.call(ChangeState, "grounding/change_state", transition=Transition(id=transition)).success
 
     def ask(self, sentence, **request):
         return self.call(GroundObject, "ground_object", sentence=sentence, **request)
@@ -200,7 +232,7 @@ class Client(Peer):
     def ask_until(self, sentence, accept, between=lambda: None):
         def attempt():
             between()
-            self.listen(0.2)
+            self.listen(0.1)
             reply = self.ask(sentence)
             return accept(reply) and reply
 
@@ -234,8 +266,16 @@ class Client(Peer):
         self._camera.publish(cloud)
         return cloud
 
-    def frames_stamped_from_now(self):
-        """The target frames that the node sends from now on, over the next ten broadcast periods."""
+    def frames(self, name="vg3d_target"):
+        return [frame for message in self._transforms for frame in message.transforms if frame.child_frame_id == name]
+
+    def frames_stamped_from_now(self, name="vg3d_target"):
+        """The frames that the node sends from now on, over the next six broadcast periods."""
         now = self.node.get_clock().now().seconds_nanoseconds()
-        self.listen(0.5)
-        return [frame for frame in self.frames if (frame.header.stamp.sec, frame.header.stamp.nanosec) > now]
+        self.listen(0.3)
+        return [frame for frame in self.frames(name) if (frame.header.stamp.sec, frame.header.stamp.nanosec) > now]
+
+    def wait_until_withdrawn(self):
+        self.wait_for(lambda: [marker.action for marker in self.markers[-1].markers] == [Marker.DELETEALL])
+        self.wait_for(lambda: self.points[-1].width == 0)
+        assert self.frames_stamped_from_now() == self.frames_stamped_from_now("vg3d_destination") == []

@@ -1,21 +1,24 @@
-"""Draw a reply for RViz: a translucent box and a label for each object, in one namespace for each role."""
+"""Draw an answer for RViz, with one namespace for each role, and the colours of the library's pictures."""
 
-from geometry_msgs.msg import Point, Pose, Vector3
+import numpy as np
+from geometry_msgs.msg import Pose, Vector3
+from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from vg3d_msgs.msg import GroundedObject
-from vg3d_msgs.srv import GroundObject
+from vg3d_core import Answer, Box
+from vg3d_core.picture.marks import ROLE_COLORS, TEXT, Color, Mark, marks_of
+from vg3d_ros.conversions import box_to_pose, box_to_size, to_point
 
-COLORS = {
-    "target": ColorRGBA(r=0.0, g=0.8, b=0.3, a=0.6),
-    "destination": ColorRGBA(r=0.8, g=0.3, b=0.9, a=0.35),
-    "anchors": ColorRGBA(r=0.2, g=0.5, b=1.0, a=0.35),
-    "candidates": ColorRGBA(r=1.0, g=0.65, b=0.0, a=0.25),
+# The library's role -> namespace, opacity of the box
+STYLES = {
+    "target": ("target", 0.45),
+    "destination": ("destination", 0.3),
+    "anchor": ("anchors", 0.3),
+    "other candidate": ("candidates", 0.3),
 }
-LABEL_COLOR = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
-LABEL_HEIGHT_RANGE_M = (0.03, 0.12)
-MIN_SIDE_M = 0.001  # RViz refuses a scale of zero
+LABEL_HEIGHT_RANGE_M = (0.025, 0.16)
+LINE_WIDTH_IN_LABELS = 0.15
 
 
 def no_markers() -> MarkerArray:
@@ -23,47 +26,68 @@ def no_markers() -> MarkerArray:
     return MarkerArray(markers=[Marker(action=Marker.DELETEALL)])
 
 
-def response_to_markers(response: GroundObject.Response) -> MarkerArray:
-    """Each object is drawn once, in its first role. The best guess of an ambiguous reply is only a candidate."""
-    roles = {
-        "target": [response.target] if response.status == response.FOUND else [],
-        "destination": [response.destination],
-        "anchors": response.anchors,
-        "candidates": response.candidates,
-    }
+def answer_to_markers(answer: Answer, frame_id: str) -> MarkerArray:
+    """Each object is drawn once, in its first role. The best guess of an ambiguous answer is only a candidate."""
+    marks = marks_of(answer)
+    if answer.status != "found":
+        marks = [Mark(m.obj, "other candidate", m.share) if m.role == "target" else m for m in marks]
+    if not marks:
+        return no_markers()
     # No stamp: RViz then uses the latest transform, and the cloud's stamp may have left its TF buffer.
-    header = Header(frame_id=response.header.frame_id)
-    array, drawn = no_markers(), {GroundedObject.NONE}
-    for role, objects in roles.items():
-        for obj in objects:
-            if obj.id not in drawn:
-                drawn.add(obj.id)
-                array.markers += [_box(obj, role, header), _label(obj, role, header)]
+    header = Header(frame_id=frame_id)
+    height = float(np.clip(0.18 * marks[0].obj.box.size.max(), *LABEL_HEIGHT_RANGE_M))
+    array = no_markers()
+    for mark in marks:
+        array.markers += [_box(mark, header), _label(mark, header, height)]
+        if marks[0].role == "target" and mark.role in ("anchor", "destination"):
+            array.markers.append(_relation(marks[0].obj.box, mark, header, LINE_WIDTH_IN_LABELS * height))
     return array
 
 
-def _box(obj: GroundedObject, role: str, header: Header) -> Marker:
-    scale = Vector3(**{axis: max(getattr(obj.size, axis), MIN_SIDE_M) for axis in "xyz"})
-    return Marker(header=header, ns=role, id=obj.id, type=Marker.CUBE, pose=obj.pose, scale=scale, color=COLORS[role])
-
-
-def _label(obj: GroundedObject, role: str, header: Header) -> Marker:
-    smallest, largest = LABEL_HEIGHT_RANGE_M
-    height = min(max(0.2 * max(obj.size.x, obj.size.y, obj.size.z), smallest), largest)
-    # Above the box along its own z, which is up even in a camera's frame.
-    center, q, lift = obj.pose.position, obj.pose.orientation, obj.size.z / 2 + height
-    position = Point(
-        x=center.x + lift * 2 * (q.x * q.z + q.w * q.y),
-        y=center.y + lift * 2 * (q.y * q.z - q.w * q.x),
-        z=center.z + lift * (1 - 2 * (q.x**2 + q.y**2)),
+def _box(mark: Mark, header: Header) -> Marker:
+    namespace, opacity = STYLES[mark.role]
+    return Marker(
+        header=header,
+        ns=namespace,
+        id=int(mark.obj.id),
+        type=Marker.CUBE,
+        pose=box_to_pose(mark.obj.box),
+        scale=box_to_size(mark.obj.box),
+        color=_color(mark.color, opacity),
     )
+
+
+def _label(mark: Mark, header: Header, height: float) -> Marker:
     return Marker(
         header=header,
         ns="labels",
-        id=obj.id,
+        id=int(mark.obj.id),
         type=Marker.TEXT_VIEW_FACING,
-        pose=Pose(position=position),
+        pose=Pose(position=to_point(_above(mark.obj.box, 1.2 * height))),
         scale=Vector3(z=height),
-        color=LABEL_COLOR,
-        text=f"{obj.label} {obj.probability:.0%}" if role in ("target", "candidates") else obj.label,
+        color=_color(TEXT),
+        text=mark.caption,
     )
+
+
+def _relation(target: Box, mark: Mark, header: Header, width: float) -> Marker:
+    """From top to top, where no object hides it: a line to an anchor, an arrow to the destination."""
+    is_arrow = mark.role == "destination"
+    return Marker(
+        header=header,
+        ns="relations",
+        id=int(mark.obj.id),
+        type=Marker.ARROW if is_arrow else Marker.LINE_LIST,
+        points=[to_point(_above(box, width)) for box in (target, mark.obj.box)],
+        scale=Vector3(x=width, y=3 * width, z=6 * width) if is_arrow else Vector3(x=width),
+        color=_color(ROLE_COLORS[mark.role]),
+    )
+
+
+def _above(box: Box, gap_m: float) -> np.ndarray:
+    """Along the box's own z, which is up even in a camera's frame."""
+    return box.center + Rotation.from_quat(box.orientation).apply([0, 0, box.size[2] / 2 + gap_m])
+
+
+def _color(rgb: Color, opacity: float = 1.0) -> ColorRGBA:
+    return ColorRGBA(r=rgb[0] / 255, g=rgb[1] / 255, b=rgb[2] / 255, a=opacity)

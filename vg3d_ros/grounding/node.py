@@ -1,89 +1,119 @@
-"""The grounding node: clouds become a scene in the background, and the service answers from the latest one."""
+"""The grounding node's lifecycle: configuring loads the models, and activating starts perceiving and answering."""
 
-import time
 import traceback
+from typing import Any
 
-from rclpy.node import Node
-from sensor_msgs.msg import PointCloud2
+from lifecycle_msgs.srv import ChangeState
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from vg3d_core import Grounder, Vg3dError
-from vg3d_msgs.srv import GroundObject
-from vg3d_ros.conversions import answer_to_response
-from vg3d_ros.grounding.answer_publisher import AnswerPublisher
+from vg3d_core import ModelError, Vg3dError
+from vg3d_ros.diagnostics import Diagnostics, Health
+from vg3d_ros.grounding.answerer import Answerer
+from vg3d_ros.grounding.commands import Commands
 from vg3d_ros.grounding.parameters import GroundingParameters
-from vg3d_ros.grounding.perception_worker import NoScene, Observation, PerceptionWorker
-from vg3d_ros.grounding.working_frame import WorkingFrame
-from vg3d_ros.subscription import MatchedSubscription
+from vg3d_ros.grounding.perception import PerceptionProcess
+from vg3d_ros.grounding.scene_source import SceneSource
+from vg3d_ros.run import STOP_TIMEOUT_SEC, steady_timer
+from vg3d_ros.transforms import Transforms
 
-BROADCAST_PERIOD_SEC = 0.05
-SILENCE_WARNING_PERIOD_SEC = 10.0
+REFRESH_PERIOD_SEC = 0.05
+TIME_JUMP_SEC = 0.1
 
 
-class GroundingNode(Node):
-    """Spin it on a single-threaded executor. The service appears once the models are loaded."""
+class GroundingNode(LifecycleNode):
+    """Spin it on a single-threaded executor. With autostart, its services appear once the models are loaded."""
 
-    def __init__(self) -> None:
-        super().__init__("grounding")
-        self._settings = settings = GroundingParameters.declare(self)
-        self._grounder = self._load_grounder()
+    def __init__(self, **node_options: Any) -> None:
+        super().__init__("grounding", **node_options)
+        self._settings = GroundingParameters.declare(self)
+        self._transforms = Transforms(self)
+        self._pipeline: tuple[SceneSource, Answerer] | None = None
+        self._failure = ""
+        self._last_tick_ns = 0
+        self._diagnostics = Diagnostics(self)
+        self._diagnostics.add("node", self._health)
+        self._answer_invalid_transitions()
 
-        working_frame = WorkingFrame(self, settings.working_frame, settings.tf_timeout_sec)
-        self._perception = PerceptionWorker(self._grounder, working_frame, self.get_logger())
-        self._clouds = MatchedSubscription(self, PointCloud2, "points", self._perception.submit)
-        self._answers = AnswerPublisher(self, settings.target_frame)
-        self.create_timer(BROADCAST_PERIOD_SEC, lambda: self._answers.refresh(self._current_scene()))
-        self.create_timer(SILENCE_WARNING_PERIOD_SEC, self._warn_if_silent)
-        self.create_service(GroundObject, "ground_object", self._on_request)
+        if self._settings.autostart and self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+            raise ModelError("The node stops, because it cannot load its models.")
+        self._commands = Commands(self, self._settings)
+        steady_timer(self, REFRESH_PERIOD_SEC, self._tick)
+        if self._settings.autostart:
+            self.trigger_activate()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.get_logger().info("Loading the models. The first start downloads the text encoder.")
+        perception = PerceptionProcess(self._settings.grounder_options)
+        try:
+            answerer = Answerer(self._settings, self._transforms, self.get_logger())
+            perception.wait_until_ready()
+        except Exception as error:  # rclpy would swallow it
+            perception.close()
+            self._failure = str(error) if isinstance(error, Vg3dError) else traceback.format_exc()
+            self.get_logger().error(self._failure)
+            return TransitionCallbackReturn.FAILURE
+        scenes = SceneSource(self, self._settings, self._transforms, perception)
+        self._pipeline, self._failure = (scenes, answerer), ""
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        assert self._pipeline is not None
+        scenes, answerer = self._pipeline
+        scenes.listen()
+        self._commands.start(scenes, answerer)
+        self._diagnostics.add("input", scenes.input_health)
+        self._diagnostics.add("scene", scenes.scene_health)
+        self._diagnostics.add("perception", scenes.perception_health)
+        self._diagnostics.add("grounding", answerer.health)
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._deactivate()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.stop(STOP_TIMEOUT_SEC)
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_error = on_cleanup
 
     def stop(self, timeout_sec: float) -> bool:
-        """Withdraw the last answer and stop perceiving. Returns False if a cloud is still being perceived."""
-        self._answers.clear()
-        return self._perception.stop(timeout_sec)
+        """Withdraw all that was published and free the models. Returns False if a thread is still busy."""
+        self._deactivate()
+        pipeline, self._pipeline = self._pipeline, None
+        return pipeline is None or pipeline[0].close(timeout_sec)
 
-    def _load_grounder(self) -> Grounder:
-        self.get_logger().info("Loading the models. The first start downloads the text encoder.")
-        grounder = Grounder(
-            model=self._settings.model,
-            device=self._settings.device or None,
-            weights=self._settings.weights or None,
-            text_encoder=self._settings.text_encoder or None,
-        )
-        grounder.warm_up()
-        self.get_logger().info(f"The models run on {grounder.device}.")
-        return grounder
+    def _deactivate(self) -> None:
+        self._commands.stop()
+        self._diagnostics.keep_only("node")
+        if self._pipeline is not None:
+            self._pipeline[0].stop_listening()
 
-    def _on_request(self, request: GroundObject.Request, response: GroundObject.Response) -> GroundObject.Response:
-        latest = self._current_scene()
-        if isinstance(latest, NoScene):
-            return self._refuse(response.NO_SCENE, latest.reason)
-        try:
-            answer = self._grounder.ground(latest.scene, request.sentence, viewpoint=latest.viewpoint)
-            response = answer_to_response(answer, latest.header)
-            self._answers.show(answer, response, latest)
-        except Vg3dError as error:
-            return self._refuse(response.ERROR, str(error))
-        except Exception as error:
-            self.get_logger().error(traceback.format_exc())
-            return self._refuse(response.ERROR, f"Grounding failed with {error!r}.")
-        self.get_logger().info(f"{request.sentence[:200]!r}: {answer.message}")
-        return response
+    def _tick(self) -> None:
+        previous_ns, self._last_tick_ns = self._last_tick_ns, self.get_clock().now().nanoseconds
+        if self._last_tick_ns < previous_ns - TIME_JUMP_SEC * 1e9:
+            self.get_logger().info("Time has jumped back: starting again from the next cloud.")
+            self._transforms.forget()
+            self._commands.on_time_jump()
+        self._commands.refresh()
 
-    def _refuse(self, status: int, reason: str) -> GroundObject.Response:
-        self._answers.clear()
-        self.get_logger().warning(reason)
-        return GroundObject.Response(status=status, message=reason)
+    def _health(self) -> Health:
+        if self._failure:
+            return Health(Health.ERROR, self._failure)
+        if self.get_clock().now().nanoseconds == 0:
+            return Health(Health.WARN, "use_sim_time is set, but /clock is silent. Play the bag with --clock.")
+        return Health(Health.OK, "Active." if self._commands.is_active else "Not active.")
 
-    def _current_scene(self) -> Observation | NoScene:
-        latest, max_age_sec = self._perception.latest, self._settings.max_scene_age_sec
-        if latest is None:
-            return NoScene(self._clouds.explain_silence())
-        if isinstance(latest, Observation) and 0 < max_age_sec < (age_sec := time.monotonic() - latest.arrival_sec):
-            return NoScene(
-                f"The scene is too old: its cloud arrived on {self._clouds.topic_name} {age_sec:.0f} s ago, and the "
-                f"parameter max_scene_age_sec is {max_age_sec:g}. Set it to 0 for a map that is published once."
-            )
-        return latest
+    def _answer_invalid_transitions(self) -> None:
+        """rclpy raises on a transition that the state does not offer, and the caller would never get a reply."""
+        (service,) = (service for service in self.services if service.srv_type is ChangeState)
+        change_state = service.callback
 
-    def _warn_if_silent(self) -> None:
-        if self._perception.latest is None:
-            self.get_logger().warning(self._clouds.explain_silence())
+        def on_request(request: Any, response: Any) -> Any:
+            try:
+                return change_state(request, response)
+            except RuntimeError as error:
+                self.get_logger().warning(f"Refused a lifecycle transition: {error}")
+                return ChangeState.Response(success=False)
+
+        service.callback = on_request

@@ -107,3 +107,8 @@ class TransformBroadcaster:
 
     def sendTransform(self, transform):
         self._publisher.publish(TFMessage(transforms=transform if isinstance(transform, list) else [transform]))
+
+
+class StaticTransformBroadcaster(TransformBroadcaster):
+    def __init__(self, node):
+        self._publisher = node.create_publisher(TFMessage, "/tf_static", STATIC_QOS)

@@ -1,0 +1,132 @@
+"""Perceive clouds in a process of its own.
+
+On a thread, perception would take Python's lock from the grounding network at each of its many small steps, and
+running out of memory would take the node down.
+"""
+
+import multiprocessing
+import multiprocessing.resource_tracker
+import os
+import signal
+import traceback
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import PointCloud2
+
+import vg3d_core
+from vg3d_core import CameraView, Cloud, ModelError, Scene, Vg3dError
+from vg3d_core.io.image import decode_color
+from vg3d_core.io.pointcloud2 import decode_pointcloud2
+from vg3d_core.placing import perceive_in_frame
+from vg3d_msgs.msg import CameraViews
+from vg3d_ros.conversions import to_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One cloud to perceive.
+
+    Attributes:
+        cloud, views: a serialised PointCloud2, and the CameraViews that belong to it, if any.
+        transform: (4, 4) from the cloud's frame into the working frame.
+        working_frame: empty for the cloud's own.
+    """
+
+    cloud: bytes
+    views: bytes | None
+    transform: np.ndarray
+    working_frame: str
+
+
+class PerceptionProcess:
+    """Starts loading at once. One thread at a time may wait for it; any thread may close it."""
+
+    def __init__(self, grounder_options: dict[str, str]) -> None:
+        self._options = grounder_options
+        self._closed = False
+        self._start()
+
+    def wait_until_ready(self) -> None:
+        if not self._ready:
+            self._ready = self._exchange(None)
+
+    def perceive(self, job: Job) -> Scene:
+        if not self._process.is_alive() and not self._closed:
+            self._start()
+        self.wait_until_ready()
+        return self._exchange(job)
+
+    def close(self) -> None:
+        self._closed = True
+        self._process.kill()
+        self._process.join()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._connection, other_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(other_end, self._options), daemon=True)
+        # A terminal sends Ctrl-C to the child too, which inherits this mask. Starting the tracker would lift it.
+        multiprocessing.resource_tracker.ensure_running()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        self._process.start()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        other_end.close()
+        self._ready = False
+
+    def _exchange(self, job: Job | None) -> Any:
+        try:
+            if job is not None:
+                self._connection.send(job)
+            result = self._connection.recv()
+        except (EOFError, OSError) as error:
+            self._process.join()
+            raise ModelError(
+                f"The perception process ended with status {self._process.exitcode}, perhaps for lack of memory."
+            ) from error
+        if isinstance(result, Vg3dError):
+            raise result
+        return result
+
+
+def _serve(connection: Connection, grounder_options: dict[str, Any]) -> None:
+    import torch
+
+    torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))  # one core answers
+    try:
+        try:
+            grounder = vg3d_core.Grounder(**grounder_options)
+            grounder.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
+        except Vg3dError as error:
+            connection.send(error)
+            return
+        connection.send(True)
+        while True:
+            connection.send(_perceive(grounder, connection.recv()))
+    except (EOFError, ConnectionError):
+        return  # the node has ended
+
+
+def _perceive(grounder: "vg3d_core.Grounder", job: Job) -> Scene | Vg3dError:
+    try:
+        message = deserialize_message(job.cloud, PointCloud2)
+        cloud = decode_pointcloud2(message)
+        if job.views:
+            cloud.views = tuple(map(_decode_view, deserialize_message(job.views, CameraViews).views))
+        source = message.header.frame_id.lstrip("/")
+        return perceive_in_frame(grounder, cloud, source, job.working_frame, job.transform)
+    except Vg3dError as error:
+        return error
+    except Exception as error:
+        traceback.print_exc()
+        return ModelError(f"Perception failed with {error!r}.")
+
+
+def _decode_view(view: Any) -> CameraView:
+    pose = to_matrix(view.pose.position, view.pose.orientation)
+    if not view.image.data:
+        return CameraView(pose)
+    return CameraView(pose, np.reshape(view.k, (3, 3)), decode_color(view.image))
