@@ -27,9 +27,18 @@ class CameraView:
             camera's optical frame.
         K: (3, 3) pinhole intrinsics of the picture, or None.
         image: (H, W, 3) uint8 red, green and blue, or None.
+        stamp_ns: when it was taken, or 0.
+        frame_id: the name of the sensor's frame, if it has one.
     """
 
-    def __init__(self, pose: ArrayLike, K: ArrayLike | None = None, image: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        pose: ArrayLike,
+        K: ArrayLike | None = None,
+        image: ArrayLike | None = None,
+        stamp_ns: int = 0,
+        frame_id: str = "",
+    ) -> None:
         if image is not None and K is None:
             raise InputError("A view with an image needs its intrinsics K.")
         self.pose = as_numbers(pose, "pose", (4, 4)).astype(float)
@@ -39,6 +48,7 @@ class CameraView:
             raise InputError("pose must be a rigid transform: a rotation, a translation and the last row 0, 0, 0, 1.")
         self.K = None if K is None else _as_intrinsics(K)
         self.image = None if image is None else as_colors(image, "image", (*np.shape(image)[:2], 3))
+        self.stamp_ns, self.frame_id = stamp_ns, frame_id
 
     @property
     def position(self) -> np.ndarray:
@@ -91,8 +101,10 @@ class Cloud:
             z = z / 1000
         (fx, _, cx), (_, fy, cy), _ = _as_intrinsics(K)
         z = np.where(np.isfinite(z) & (z > 0), z, np.nan)
-        row, column = np.indices(z.shape)
-        xyz = np.stack([(column - cx) * z / fx, (row - cy) * z / fy, z], axis=-1).astype(np.float32)
+        xyz = np.empty((*z.shape, 3), np.float32)
+        xyz[..., 0] = z * ((np.arange(z.shape[1]) - cx) / fx).astype(z.dtype)
+        xyz[..., 1] = z * ((np.arange(z.shape[0]) - cy) / fy).astype(z.dtype)[:, None]
+        xyz[..., 2] = z
         image = None if rgb is None else as_colors(rgb, "rgb", (*z.shape, 3))
         view = CameraView(np.eye(4), K, image)
         return cls(xyz.reshape(-1, 3), None if image is None else image.reshape(-1, 3), optical=True, views=[view])
