@@ -1,5 +1,6 @@
-"""`vg3d ground`: answer one sentence."""
+"""`vg3d ground`: answer one sentence, typed or spoken."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,16 +8,24 @@ import typer
 
 import vg3d_core
 from vg3d_core.cli import files, options, terminal
+from vg3d_core.errors import InputError
+from vg3d_core.language.sentence import normalize_sentence
 from vg3d_core.picture import PICTURE_SUFFIXES
 from vg3d_core.picture.marks import marks_of
 from vg3d_core.scene import Answer, Scene
+from vg3d_core.speech import DEFAULT_WHISPER, require_extra
 
 STATUS_STYLES = {"found": "bold green", "ambiguous": "bold yellow", "not_found": "bold red"}
 
 
 def ground(
     source: options.Source,
-    sentence: Annotated[str, typer.Argument(metavar="SENTENCE", help="A description or a command, in quotes.")],
+    sentence: Annotated[
+        str | None, typer.Argument(metavar="SENTENCE", help="A description or a command, in quotes.")
+    ] = None,
+    audio: Annotated[
+        Path | None, typer.Option(metavar="FILE", readable=False, help="A recording of the sentence, in its place.")
+    ] = None,
     as_json: options.AsJson = False,
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the answer as PNG, JPEG or WebP.")] = None,
     viewpoint: Annotated[
@@ -28,17 +37,20 @@ def ground(
     device: options.Device = None,
     weights: options.Weights = None,
     text_encoder: options.TextEncoder = None,
+    whisper_model: Annotated[
+        str, typer.Option(metavar="NAME_OR_DIR", help="The speech model for --audio: a hub name or folder.")
+    ] = DEFAULT_WHISPER,
 ) -> None:
     """Find the object that a sentence describes, and print its box."""
-    from vg3d_core.language.sentence import normalize_sentence
-
-    normalize_sentence(sentence)
     options.check_vector(viewpoint, "--viewpoint")
     files.check_output(picture, source, PICTURE_SUFFIXES)
+    files.check_output(picture, audio)
     content = files.read_source(source, up)
+    sentence_about = _typed_or_spoken(sentence, audio, whisper_model)
 
     grounder = vg3d_core.Grounder(model=model, device=device, weights=weights, text_encoder=text_encoder)
     scene = content if isinstance(content, Scene) else files.perceive(grounder, content, up, source)
+    sentence = sentence_about(scene)
     answer = grounder.ground(scene, sentence, viewpoint=viewpoint)
 
     if picture is not None:
@@ -46,9 +58,35 @@ def ground(
             vg3d_core.draw_answer(scene, answer, picture, sentence)
         terminal.print_note(f"Wrote {picture}")
     if as_json:
-        terminal.print_json(answer.to_dict())
+        terminal.print_json(answer.to_dict() | ({} if audio is None else {"transcript": sentence}))
     else:
         _print_answer(answer)
+
+
+def _typed_or_spoken(sentence: str | None, audio: Path | None, whisper_model: str) -> Callable[[Scene], str]:
+    """Checks the sentence or the recording now. A recording is transcribed once the scene's names are known."""
+    if sentence is not None and audio is None:
+        normalize_sentence(sentence)
+        return lambda _: sentence
+    if sentence is not None or audio is None:
+        raise InputError("Give either a SENTENCE or --audio FILE.")
+
+    require_extra()
+    from vg3d_core.speech.audio import read_audio
+    from vg3d_core.speech.listener import hear_recording
+    from vg3d_core.speech.recognizer import Recognizer
+
+    samples, recognizer = read_audio(audio), Recognizer(whisper_model)
+
+    def transcribe(scene: Scene) -> str:
+        try:
+            text = hear_recording(recognizer, samples, [obj.label for obj in scene.objects])
+        except InputError as error:
+            raise InputError(f"No sentence was heard in {audio}. {error}") from error
+        terminal.print_note(f"Heard: {text}")
+        return text
+
+    return transcribe
 
 
 def _print_answer(answer: Answer) -> None:

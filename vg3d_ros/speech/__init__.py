@@ -1,0 +1,1 @@
+"""The speech node: a microphone or an audio topic in, commands out."""
