@@ -1,6 +1,7 @@
 """A wheel built from the checkout works away from it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -40,6 +41,16 @@ def test_the_wheel_holds_all_code_and_weights(installed):
     assert package_files(installed) == package_files(CHECKOUT)
     assert list(installed.glob("vg3d_core/weights/*.safetensors"))
     assert (installed / "share/vg3d_ros/launch/grounding.launch.py").is_file()
+
+
+def test_nothing_ties_the_package_to_one_numpy_or_to_some_gpus(installed):
+    """cv_bridge is compiled for NumPy 1, and a CUDA toolkit refuses the architectures that it has dropped."""
+    for path in installed.glob("vg3d_*/**/*.py"):
+        assert not re.search(r"^\s*(import|from) (cv_bridge|cv2)\b", path.read_text(), re.MULTILINE), path
+    (metadata,) = installed.glob("*.dist-info/METADATA")
+    assert re.search(r"^Requires-Dist: numpy ?\(?>=1\.21\)?$", metadata.read_text(), re.MULTILINE)
+    for path in [CHECKOUT / "setup.py", CHECKOUT / "Dockerfile", *CHECKOUT.glob("cuda_ext/setup.py")]:
+        assert not re.search(r"\b(sm|compute)_\d\d|ARCH_LIST\W+\d", path.read_text()), path
 
 
 def test_the_installed_command_runs_the_demo(installed, tmp_path):

@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from vg3d_core.fusion.frame import is_sensor_frame
 from vg3d_core.io.pointcloud2 import is_optical
 from vg3d_core.scene import Box, CameraView, Cloud, Scene
 
 if TYPE_CHECKING:
     from vg3d_core.grounder import Grounder
-
-# The origins of these frames say nothing about where a sensor stood.
-NON_SENSOR_FRAMES = {"earth", "world", "map", "odom", "base_link", "base_footprint"}
 
 _CAMERA_BODY = re.compile(r"camera(?!.*odom)(\w*_(link|frame))?$")
 _BODY_TO_OPTICAL = np.array([[0.0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
@@ -42,7 +40,7 @@ def perceive_in_frame(
 
     if moved.views:
         return replace(scene, viewpoint=moved.views[0].position)
-    if source != working_frame and source.rpartition("/")[2] not in NON_SENSOR_FRAMES:
+    if source != working_frame and is_sensor_frame(source):
         return replace(scene, viewpoint=transform[:3, 3])
     return scene
 
@@ -54,7 +52,9 @@ def move_cloud(cloud: Cloud, transform: np.ndarray, optical: bool) -> Cloud:
     with np.errstate(invalid="ignore"):
         xyz = cloud.xyz @ transform[:3, :3].T + transform[:3, 3]
     xyz[~cloud.xyz.any(axis=1)] = np.nan  # some drivers write (0, 0, 0) for no reading
-    views = [CameraView(transform @ view.pose, view.K, view.image) for view in cloud.views]
+    views = [
+        CameraView(transform @ view.pose, view.K, view.image, view.stamp_ns, view.frame_id) for view in cloud.views
+    ]
     return Cloud(xyz, cloud.rgb, optical=optical, views=views)
 
 

@@ -14,7 +14,7 @@ from vg3d_ros.parameters import Parameters, parameter
 from vg3d_ros.run import run_node, steady_timer
 from vg3d_ros.subscription import LATCHED
 
-CLOUD_PERIOD_SEC = 5.0
+CLOUD_PERIOD_SEC = 3.0
 SCANNER_POSITION = (0.0, -1.5, 1.5)
 
 

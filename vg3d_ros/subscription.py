@@ -6,6 +6,7 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
 
 from vg3d_ros.diagnostics import Health
 from vg3d_ros.run import steady_timer
@@ -27,6 +28,7 @@ class MatchedSubscription:
         latched: whether to take the messages that a latched publisher sent before this subscription began.
         raw: pass the serialised bytes to the callback, which is cheaper for messages that may be dropped.
         setting: what the user changes to choose another topic, such as "the parameter audio_topic".
+        on_lost: called when DDS notices that a message is missing.
     """
 
     def __init__(
@@ -41,10 +43,12 @@ class MatchedSubscription:
         latched: bool = True,
         raw: bool = False,
         setting: str = "",
+        on_lost: Callable[[], object] | None = None,
     ) -> None:
         self._node, self._type, self._topic, self._callback = node, message_type, topic, callback
         self._depth, self._reliability, self._latched, self._raw = depth, reliability, latched, raw
         self._setting = setting or f"the remapping of '{topic}'"
+        self._on_lost = on_lost
         self._type_name = f"{message_type.__module__.partition('.')[0]}/msg/{message_type.__name__}"
         self.topic_name: str = node.resolve_topic_name(topic)
         self.count = 0
@@ -107,7 +111,11 @@ class MatchedSubscription:
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self._qos = qos
-        self._subscription = self._node.create_subscription(self._type, self._topic, self._receive, qos, raw=self._raw)
+        on_lost = self._on_lost
+        events = SubscriptionEventCallbacks(message_lost=on_lost and (lambda _: on_lost()))
+        self._subscription = self._node.create_subscription(
+            self._type, self._topic, self._receive, qos, raw=self._raw, event_callbacks=events
+        )
         policies = f"{qos.reliability.short_key}, {qos.durability.short_key}"
         self._node.get_logger().info(f"Listening to {self.topic_name} ({policies}).")
 

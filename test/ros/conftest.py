@@ -1,5 +1,6 @@
 """The ROS tests need the workspace that run.sh builds and sources. Without it they skip."""
 
+import importlib.util
 import os
 
 import pytest
@@ -23,9 +24,8 @@ def pytest_pycollect_makemodule(module_path, parent):
 def pytest_report_header():
     if not ROS:
         return "ROS: none"
-    import tf2_ros
-
-    return f"ROS: {ROS}; tf2_ros: {'a stand-in' if 'stand_ins' in tf2_ros.__file__ else tf2_ros.__file__}"
+    helpers = {name: importlib.util.find_spec(name).origin for name in ("tf2_ros", "message_filters")}
+    return [f"ROS: {ROS}", *(f"{name}: {'a stand-in' if 'stand_ins' in at else at}" for name, at in helpers.items())]
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from vg3d_msgs.action import WaitForObject
 from vg3d_msgs.msg import Answer
-from vg3d_msgs.srv import GroundObject
+from vg3d_msgs.srv import GroundObject, ListObjects
 
 PREFIX = Path(get_package_prefix("vg3d_ros"))
 CONFIG = PREFIX / "share/vg3d_ros/config/vg3d.yaml"
@@ -240,7 +240,15 @@ class Client(Peer):
 
     def ask_about(self, cloud, sentence):
         """The first reply that rests on this cloud."""
-        return self.ask_until(sentence, lambda reply: reply.header.stamp == cloud.header.stamp)
+        self.wait_for_scene(cloud)
+        return self.ask(sentence)
+
+    def list_objects(self):
+        return self.call(ListObjects, "list_objects")
+
+    def wait_for_scene(self, cloud):
+        """Without a request that would replace the answer."""
+        self.wait_for(lambda: self.listen(0.1) or self.list_objects().header.stamp == cloud.header.stamp)
 
     def ask_until_no_scene(self, pattern):
         return self.ask_until(

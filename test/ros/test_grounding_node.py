@@ -34,7 +34,7 @@ from vg3d_core.handover.axes import for_the_arm
 from vg3d_core.io.pointcloud2 import decode_pointcloud2
 from vg3d_core.synthetic.demo_scene import demo_scene
 from vg3d_msgs.msg import CameraView, CameraViews, GroundedObject
-from vg3d_msgs.srv import GroundObject, ListObjects
+from vg3d_msgs.srv import GroundObject
 from vg3d_ros.conversions import matrix_to_pose
 
 Reply = GroundObject.Response
@@ -186,7 +186,7 @@ def test_the_frame_follows_its_object_to_another_place(client, found, room, demo
     floor = (np.abs(room.xyz - box.center - step)[:, :2] < box.size[:2] / 2).all(axis=1) & (room.xyz[:, 2] < 0.015)
     xyz = room.xyz + step * lifted[:, None] - step * floor[:, None]
     cloud = client.publish(cloud_message(xyz, room.rgb, "map"))
-    client.wait_for(lambda: client.call(ListObjects, "list_objects").header == cloud.header)
+    client.wait_for_scene(cloud)
     client.listen(0.3)
     after = values(client.frames_stamped_from_now()[-1].transform.translation)
     assert after == pytest.approx(values(before.target.pose.position) + step, abs=0.04)
@@ -295,9 +295,17 @@ def test_a_missing_frame_is_explained_in_the_reply_and_the_log(client, room):
     assert message in client.servers[0].log
 
 
-def test_a_colourless_cloud_is_answered(client, grounder, room, sentence):
-    reply = client.ask_about(client.publish(cloud_message(room.xyz, None, "map")), sentence)
-    assert_same_answer(reply, grounder.ground(grounder.perceive(Cloud(room.xyz), up=UP), sentence))
+def test_an_organised_colourless_cloud_that_only_claims_to_be_dense(client, grounder, room):
+    xyz = room.xyz[: len(room) // 480 * 480].copy()
+    xyz[::50], xyz[7::50, 2] = np.nan, np.inf
+    cloud = cloud_message(xyz, None, "map")
+    cloud.height, cloud.width, cloud.row_step, cloud.is_dense = 480, len(xyz) // 480, 0, True
+    reply = client.ask_about(client.publish(cloud), "the red chair closest to the bookshelf")
+    assert_same_answer(reply, grounder.ground(grounder.perceive(Cloud(xyz), up=UP), reply.sentence))
+    assert "colour words could not be used" in reply.message
+    for obj in client.list_objects().objects:
+        assert np.isfinite([*values(obj.pose.position), *values(obj.pose.orientation), *values(obj.size)]).all()
+        assert min(values(obj.size)) > 0.005
 
 
 def test_a_cloud_is_moved_by_the_transform_at_its_stamp(client, grounder, room, seen_by_camera, demo):
@@ -367,6 +375,7 @@ def test_with_no_working_frame_from_the_start_to_ctrl_c(ros, tmp_path, grounder,
         assert reply.header.frame_id == "camera_optical_frame"
         scene = grounder.perceive(Cloud(seen_by_camera, room.rgb, optical=True))
         assert_same_answer(reply, grounder.ground(scene, sentence, viewpoint=(0, 0, 0)))
+        assert any(client.ask(f"the {obj.label}").status == Reply.FOUND for obj in scene.objects)
         assert client.wait_for(lambda: client.frames("grasp_here"))[-1].header.frame_id == "camera_optical_frame"
 
         goal, _ = client.send_goal("the giraffe")

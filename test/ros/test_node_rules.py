@@ -38,7 +38,7 @@ from visualization_msgs.msg import Marker
 import vg3d_core
 from vg3d_core import Answer, Box, Cloud, Scene
 from vg3d_msgs.msg import Answer as Reply
-from vg3d_msgs.srv import GroundObject, ListObjects
+from vg3d_msgs.srv import GroundObject
 from vg3d_ros.grounding import node as grounding_node
 from vg3d_ros.grounding import scene_publisher
 
@@ -112,13 +112,10 @@ class Robot(Client):
         self.perception.scenes.append(things if isinstance(things, Exception) else scene_of(things))
         return self.publish(cloud_message(np.ones((len(self.perception.scenes), 3)), None, frame_id, stamp))
 
-    def list_objects(self):
-        return self.call(ListObjects, "list_objects")
-
     def see(self, things, **header):
         """Send a cloud and wait for its scene, without a request that would replace the answer."""
         cloud = self.send(things, **header)
-        self.wait_for(lambda: self.list_objects().header.stamp == cloud.header.stamp)
+        self.wait_for_scene(cloud)
         self.listen(0.15)
         return cloud
 

@@ -1,5 +1,6 @@
 """The grounding node's lifecycle: configuring loads the models, and activating starts perceiving and answering."""
 
+import gc
 import traceback
 from typing import Any
 
@@ -54,6 +55,7 @@ class GroundingNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         scenes = SceneSource(self, self._settings, self._transforms, perception)
         self._pipeline, self._failure = (scenes, answerer), ""
+        gc.freeze()  # or each full collection would hold up a request while it walks through the libraries
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -73,6 +75,7 @@ class GroundingNode(LifecycleNode):
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.stop(STOP_TIMEOUT_SEC)
+        gc.unfreeze()
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup

@@ -23,7 +23,10 @@ from vg3d_core.io.image import decode_color
 from vg3d_core.io.pointcloud2 import decode_pointcloud2
 from vg3d_core.placing import perceive_in_frame
 from vg3d_msgs.msg import CameraViews
-from vg3d_ros.conversions import to_matrix
+from vg3d_ros.conversions import nanoseconds, to_matrix
+
+# Perception is always busy under a stream of clouds. It yields its core to a request.
+NICENESS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,7 @@ class PerceptionProcess:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         self._process.start()
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        os.setpriority(os.PRIO_PROCESS, self._process.pid or 0, os.nice(0) + NICENESS)
         other_end.close()
         self._ready = False
 
@@ -127,6 +131,5 @@ def _perceive(grounder: "vg3d_core.Grounder", job: Job) -> Scene | Vg3dError:
 
 def _decode_view(view: Any) -> CameraView:
     pose = to_matrix(view.pose.position, view.pose.orientation)
-    if not view.image.data:
-        return CameraView(pose)
-    return CameraView(pose, np.reshape(view.k, (3, 3)), decode_color(view.image))
+    K, image = (np.reshape(view.k, (3, 3)), decode_color(view.image)) if view.image.data else (None, None)
+    return CameraView(pose, K, image, nanoseconds(view.header.stamp), view.header.frame_id)
