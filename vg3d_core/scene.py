@@ -98,7 +98,7 @@ class Cloud:
         """
         z = as_numbers(depth, "depth", (-1, -1), finite=False)
         if np.issubdtype(np.asarray(depth).dtype, np.integer):
-            z = z / 1000
+            z = z.astype(np.float32) / 1000
         (fx, _, cx), (_, fy, cy), _ = _as_intrinsics(K)
         z = np.where(np.isfinite(z) & (z > 0), z, np.nan)
         xyz = np.empty((*z.shape, 3), np.float32)

@@ -9,11 +9,12 @@ import numpy as np
 
 from vg3d_core.fusion.frame import Frame
 from vg3d_core.fusion.settings import MapSettings
-from vg3d_core.fusion.voxels import GONE, moved
+from vg3d_core.fusion.voxels import GONE, as_rows, moved
 
 _POINTS_IN_A_BIN = 4
 _FINEST_BIN_RAD = 0.004
 _COARSEST_BIN_RAD = 0.04
+_BATCH = 1024
 
 # A sensor that sees a voxel within this share of its range from where it saw it before has not moved.
 _SAME_PLACE = 0.01
@@ -35,8 +36,8 @@ _BEFORE_OUTLINES = 4  # and cannot belong to an object whose outline is near.
 
 def cast_doubt(voxels: np.ndarray, frame: Frame, settings: MapSettings) -> None:
     """Raise the doubt of those `voxels` that the frame contradicts or sees anew."""
-    axes = _facing(frame.xyz)
-    rays = _rays(frame.xyz, axes.astype(np.float32))
+    axes = _facing(frame.xyz).astype(np.float32)
+    rays = _rays(frame.xyz, axes)
     nearest, farthest, corner, bin_rad = _range_image(rays)
     ranges_m = np.array([settings.min_range_m, settings.max_range_m], float)
     limits = _limits(nearest, farthest, float(settings.depth_tolerance_m), ranges_m, int(_POSE_ERROR_RAD / bin_rad))
@@ -44,37 +45,34 @@ def cast_doubt(voxels: np.ndarray, frame: Frame, settings: MapSettings) -> None:
 
 
 def _facing(xyz: np.ndarray) -> np.ndarray:
-    """(3, 3) rows x, y, z of the projection, whose z is the sensor's axis nearest to the middle of its view."""
+    """(4, 4) turn into the projection's frame, whose z is the sensor's axis nearest to the middle of its view."""
     sample = xyz[:: len(xyz) // 1000 + 1]
     sample = sample[np.isfinite(sample).all(1) & (sample != 0).any(1)].astype(float)
     middle = (sample / np.linalg.norm(sample, axis=1, keepdims=True)).sum(0) / max(len(sample), 1)
     axis = int(np.abs(middle).argmax())
     if abs(middle[axis]) < 0.5:  # it looks all round, as a lidar does
-        return np.eye(3)
-    return np.roll(np.eye(3), 2 - axis, axis=0) * np.sign(middle[axis])
+        return np.eye(4)
+    return np.eye(4)[[(axis + 1) % 3, (axis + 2) % 3, axis, 3]] * np.sign(middle[axis])
 
 
 @numba.njit(inline="always")
-def _project(axes: np.ndarray, x: float, y: float, z: float) -> tuple[float, float, float]:
+def _project(axes: tuple, x: float, y: float, z: float) -> tuple[float, float, float]:
     """The direction, as two numbers from -2 to 2 that are radians near the middle, and the range."""
     distance = np.sqrt(x * x + y * y + z * z)
-    ahead = axes[2, 0] * x + axes[2, 1] * y + axes[2, 2] * z
+    right, down, ahead = moved(axes, x, y, z)
     scale = np.sqrt(np.float32(2) / (distance * (distance + ahead)))
-    u = (axes[0, 0] * x + axes[0, 1] * y + axes[0, 2] * z) * scale
-    v = (axes[1, 0] * x + axes[1, 1] * y + axes[1, 2] * z) * scale
-    return u, v, distance
+    return right * scale, down * scale, distance
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _rays(xyz: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """(M, 3) the direction and range of each real reading."""
-    rays, count = np.empty((len(xyz), 3), np.float32), 0
+    """(3, N) the direction and range of each point. The range is 0 if it is no real reading."""
+    rays, flat, rows = np.empty((3, len(xyz)), np.float32), xyz.reshape(-1), as_rows(axes)
     for i in range(len(xyz)):
-        u, v, distance = _project(axes, xyz[i, 0], xyz[i, 1], xyz[i, 2])
-        if abs(u) < 2 and abs(v) < 2 and distance < np.inf:
-            rays[count, 0], rays[count, 1], rays[count, 2] = u, v, distance
-            count += 1
-    return rays[:count]
+        u, v, distance = _project(rows, flat[3 * i], flat[3 * i + 1], flat[3 * i + 2])
+        is_real = (abs(u) < 2) & (abs(v) < 2) & (distance < np.inf)
+        rays[0, i], rays[1, i], rays[2, i] = u, v, distance if is_real else np.float32(0)
+    return rays
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -85,11 +83,16 @@ def _range_image(rays: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
     """
     side = int(4 / _COARSEST_BIN_RAD) + 1
     is_covered = np.zeros((side, side), np.bool_)
-    for i in range(len(rays)):
-        is_covered[int((rays[i, 1] + 2) * (1 / _COARSEST_BIN_RAD)), int((rays[i, 0] + 2) * (1 / _COARSEST_BIN_RAD))] = 1
-    is_covered[side // 2, side // 2] |= len(rays) == 0
+    (u, v, distance), readings = (rays[0], rays[1], rays[2]), 0
+    for i in range(len(distance)):
+        if distance[i]:
+            is_covered[
+                np.uint32((v[i] + 2) * (1 / _COARSEST_BIN_RAD)), np.uint32((u[i] + 2) * (1 / _COARSEST_BIN_RAD))
+            ] = True
+            readings += 1
+    is_covered[side // 2, side // 2] |= readings == 0
     rows, columns = np.nonzero(is_covered)
-    bin_rad = _COARSEST_BIN_RAD * np.sqrt(_POINTS_IN_A_BIN * len(rows) / max(len(rays), 1))
+    bin_rad = _COARSEST_BIN_RAD * np.sqrt(_POINTS_IN_A_BIN * len(rows) / max(readings, 1))
     bin_rad = min(max(bin_rad, _FINEST_BIN_RAD), _COARSEST_BIN_RAD)
 
     corner = np.array([columns.min(), rows.min()]) * _COARSEST_BIN_RAD - 2 - 3 * bin_rad
@@ -97,10 +100,11 @@ def _range_image(rays: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
     width = int((columns.max() - columns.min() + 1) * _COARSEST_BIN_RAD / bin_rad) + 7
     nearest, farthest = np.full((height, width), np.inf, np.float32), np.zeros((height, width), np.float32)
     left, top, per_rad = corner[0], corner[1], 1 / bin_rad
-    for i in range(len(rays)):
-        row, column = int((rays[i, 1] - top) * per_rad), int((rays[i, 0] - left) * per_rad)
-        nearest[row, column] = min(nearest[row, column], rays[i, 2])
-        farthest[row, column] = max(farthest[row, column], rays[i, 2])
+    for i in range(len(distance)):
+        if distance[i]:
+            row, column = np.uint32((v[i] - top) * per_rad), np.uint32((u[i] - left) * per_rad)
+            nearest[row, column] = min(nearest[row, column], distance[i])
+            farthest[row, column] = max(farthest[row, column], distance[i])
     return nearest, farthest, corner, bin_rad
 
 
@@ -167,23 +171,30 @@ def _cast_doubt(
 ) -> None:
     height, width, _ = limits.shape
     left, top, per_rad = corner[0], corner[1], 1 / bin_rad
-    for voxel in voxels:
-        x, y, z = moved(to_sensor, voxel.xyz[0], voxel.xyz[1], voxel.xyz[2])
-        u, v, distance = _project(axes, x, y, z)
-        if distance > max_range_m or voxel.doubt >= GONE:
-            continue
-        x0, y0, z0 = voxel.seen_at[0], voxel.seen_at[1], voxel.seen_at[2]
-        is_unmoved = (x - x0) ** 2 + (y - y0) ** 2 + (z - z0) ** 2 < (_SAME_PLACE * distance) ** 2
-        down, right = (v - top) * per_rad, (u - left) * per_rad
-        row, column = (int(down), int(right)) if 0 <= down < height and 0 <= right < width else (0, 0)
+    rows, xyz = as_rows(to_sensor), np.empty((_BATCH, 3), np.float32)
+    for start in range(0, len(voxels), _BATCH):
+        batch = voxels[start : start + _BATCH]
+        for i, voxel in enumerate(batch):
+            xyz[i, 0], xyz[i, 1], xyz[i, 2] = moved(rows, voxel.xyz[0], voxel.xyz[1], voxel.xyz[2])
+        rays = _rays(xyz[: len(batch)], axes)
+        for i, voxel in enumerate(batch):
+            down, right, distance = (rays[1, i] - top) * per_rad, (rays[0, i] - left) * per_rad, rays[2, i]
+            if not 0 < distance <= max_range_m or voxel.doubt >= GONE:
+                continue
+            x0, y0, z0 = voxel.seen_at[0], voxel.seen_at[1], voxel.seen_at[2]
+            dx, dy, dz = xyz[i, 0] - x0, xyz[i, 1] - y0, xyz[i, 2] - z0
+            is_unmoved = dx * dx + dy * dy + dz * dz < (_SAME_PLACE * distance) ** 2
+            if not (0 <= down < height and 0 <= right < width):
+                voxel.doubt += _DOUBT_WITHOUT_A_READING * is_unmoved
+                continue
 
-        if distance < limits[row, column, _EMPTY]:
-            if is_unmoved or distance < limits[row, column, _BEFORE_OUTLINES]:
-                voxel.doubt = GONE
-        elif distance < limits[row, column, _SEEN_AGAIN]:
-            is_finer = distance**2 > _KEEP_DETAIL_FROM**2 * (x0 * x0 + y0 * y0 + z0 * z0)
-            if not is_finer or distance < limits[row, column, _BEFORE_SURFACE]:
-                voxel.doubt = GONE
-        elif is_unmoved and distance < limits[row, column, _DOUBTFUL]:
-            has_reading = limits[row, column, _DOUBTFUL] < np.inf
-            voxel.doubt += _DOUBT_AT_AN_EDGE if has_reading else _DOUBT_WITHOUT_A_READING
+            at = np.uint32(down), np.uint32(right)
+            if distance < limits[(*at, _EMPTY)]:
+                if is_unmoved or distance < limits[(*at, _BEFORE_OUTLINES)]:
+                    voxel.doubt = GONE
+            elif distance < limits[(*at, _SEEN_AGAIN)]:
+                is_finer = distance * distance > _KEEP_DETAIL_FROM**2 * (x0 * x0 + y0 * y0 + z0 * z0)
+                if not is_finer or distance < limits[(*at, _BEFORE_SURFACE)]:
+                    voxel.doubt = GONE
+            elif is_unmoved and distance < limits[(*at, _DOUBTFUL)]:
+                voxel.doubt += _DOUBT_AT_AN_EDGE if limits[(*at, _DOUBTFUL)] < np.inf else _DOUBT_WITHOUT_A_READING

@@ -25,7 +25,7 @@ GONE = 30
 # A voxel spans at least this angle, about two pixels: a finer one would hold only noise.
 _MIN_VOXEL_RAD = 0.004
 _MAX_DOUBLINGS = 7
-_NO_COLOR = 128
+_NO_COLOR = (np.uint8(128),) * 3
 
 
 def voxelize(frame: Frame, settings: MapSettings) -> np.ndarray:
@@ -91,20 +91,21 @@ def _keys(
     xyz: np.ndarray, pose: np.ndarray, size_m: float, min_voxel_rad: float, ranges_m: np.ndarray, workspace: np.ndarray
 ) -> np.ndarray:
     """(N,) the key of each point's voxel, or -1 for a point that is invalid or beyond a limit."""
-    keys = np.empty(len(xyz), np.int64)
+    keys, flat = np.empty(len(xyz), np.int64), xyz.reshape(-1)
     least, most = max(ranges_m[0] ** 2, 1e-12), ranges_m[1] ** 2
     (left, back, bottom), (right, front, top) = workspace[0], workspace[1]
-    for i in range(len(xyz)):
-        x, y, z = np.float64(xyz[i, 0]), np.float64(xyz[i, 1]), np.float64(xyz[i, 2])
+    rows, squared_fineness = as_rows(pose), (min_voxel_rad / size_m) ** 2
+    for i in range(len(keys)):  # without branches, so that it is compiled to vector instructions
+        x, y, z = np.float64(flat[3 * i]), np.float64(flat[3 * i + 1]), np.float64(flat[3 * i + 2])
         squared_range = x * x + y * y + z * z
-        a, b, c = moved(pose, x, y, z)
-        if least <= squared_range <= most and left <= a <= right and back <= b <= front and bottom <= c <= top:
-            doublings, per_m = 0, 1 / size_m
-            while squared_range * (min_voxel_rad * per_m) ** 2 > 1 and doublings < _MAX_DOUBLINGS:
-                doublings, per_m = doublings + 1, per_m / 2
-            keys[i] = _key(a * per_m, b * per_m, c * per_m, doublings)
-        else:
-            keys[i] = -1
+        a, b, c = moved(rows, x, y, z)
+        is_inside = (left <= a) & (a <= right) & (back <= b) & (b <= front) & (bottom <= c) & (c <= top)
+        doublings, per_m = 0, 1 / size_m
+        for step in range(_MAX_DOUBLINGS):
+            is_too_fine = squared_range * squared_fineness > 1 << 2 * step
+            doublings, per_m = doublings + int(is_too_fine), per_m * (0.5 if is_too_fine else 1.0)
+        key = _key(a * per_m, b * per_m, c * per_m, doublings)
+        keys[i] = key if is_inside & (least <= squared_range) & (squared_range <= most) else -1
     return keys
 
 
@@ -112,41 +113,57 @@ def _keys(
 def _average(keys: np.ndarray, xyz: np.ndarray, rgb: np.ndarray, pose: np.ndarray, voxels: np.ndarray) -> int:
     """Fill in the place, key and colour of the first V of `voxels`. Returns V, or -1 if there are too few."""
     table, known = _new_table(len(voxels)), np.empty(len(voxels), np.int64)
-    sums = np.empty((len(voxels), 7))  # x, y, z in the sensor's frame, red, green, blue, and the number of points
-    count = 0
+    voxel_of_point, count = np.empty(len(keys), np.uint32), 0
     for i in range(len(keys)):
         if keys[i] < 0:
+            voxel_of_point[i] = len(voxels)
             continue
         slot = _slot(table, known, keys[i])
         if table[slot] < 0:
             if count == len(voxels):
                 return -1
             table[slot], known[count] = count, keys[i]
-            for column in range(7):
-                sums[count, column] = 0
             count += 1
-        at = np.uint32(table[slot])
-        for axis in range(3):
-            sums[at, axis] += xyz[i, axis]
-            sums[at, 3 + axis] += rgb[i, axis] if len(rgb) else _NO_COLOR
-        sums[at, 6] += 1
+        voxel_of_point[i] = table[slot]
 
+    sums = np.zeros((count, 8))  # x, y, z in the sensor's frame, the number of points, red, green and blue
+    for i, at in enumerate(voxel_of_point):
+        if at < count:
+            x, y, z = xyz[i, 0], xyz[i, 1], xyz[i, 2]
+            red, green, blue = (rgb[i, 0], rgb[i, 1], rgb[i, 2]) if len(rgb) else _NO_COLOR
+            for column, value in enumerate(
+                (np.float64(x), np.float64(y), np.float64(z), 1.0, red * 1.0, green * 1.0, blue * 1.0, 0.0)
+            ):
+                sums[at, column] += value
+
+    rows = as_rows(pose)
     for i in range(count):
-        voxel, share = voxels[i], 1 / sums[i, 6]
+        voxel, share = voxels[i], 1 / sums[i, 3]
         voxel.key = known[i]
-        mean = moved(pose, sums[i, 0] * share, sums[i, 1] * share, sums[i, 2] * share)
+        mean = moved(rows, sums[i, 0] * share, sums[i, 1] * share, sums[i, 2] * share)
         for axis in range(3):
             voxel.xyz[axis], voxel.seen_at[axis] = mean[axis], sums[i, axis] * share
-            voxel.rgb[axis] = int(sums[i, 3 + axis] * share + 0.5)
+            voxel.rgb[axis] = int(sums[i, 4 + axis] * share + 0.5)
     return count
 
 
 @numba.njit(inline="always")
-def moved(pose: np.ndarray, x: float, y: float, z: float) -> tuple[float, float, float]:
+def as_rows(matrix: np.ndarray) -> tuple:
+    """The top of a (4, 4) transform as tuples, which a loop need not read from memory again after each write."""
     return (
-        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
-        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
-        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
+        (matrix[0, 0], matrix[0, 1], matrix[0, 2], matrix[0, 3]),
+        (matrix[1, 0], matrix[1, 1], matrix[1, 2], matrix[1, 3]),
+        (matrix[2, 0], matrix[2, 1], matrix[2, 2], matrix[2, 3]),
+    )
+
+
+@numba.njit(inline="always")
+def moved(rows: tuple, x: float, y: float, z: float) -> tuple[float, float, float]:
+    a, b, c = rows
+    return (
+        a[0] * x + a[1] * y + a[2] * z + a[3],
+        b[0] * x + b[1] * y + b[2] * z + b[3],
+        c[0] * x + c[1] * y + c[2] * z + c[3],
     )
 
 

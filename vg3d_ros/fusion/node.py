@@ -30,7 +30,7 @@ class FusionNode(Node):
         VoxelMap.warm_up()
         self._map = VoxelMap(settings.map_settings())
         self._map_lock = threading.Lock()
-        self._is_unpublished = False
+        self._is_unpublished, self._next_turn_sec = False, 0.0
         self._resets = self._received = self._fused = 0
         self._outcome, self._outcome_sec = Health(Health.OK, "Waiting for the first reading."), time.monotonic()
 
@@ -62,7 +62,8 @@ class FusionNode(Node):
         return Trigger.Response(success=True, message=f"Cleared {voxels:,} voxels.")
 
     def _fuse(self, readings: list[Reading], resets: int) -> None:
-        next_turn_sec = time.monotonic() + 1 / self._settings.max_rate_hz
+        # A late turn may be made up for, or a camera at just this rate would lose frames.
+        self._next_turn_sec = max(self._next_turn_sec + 1 / self._settings.max_rate_hz, time.monotonic())
         try:
             frames = self._placement.place(readings)
             with self._map_lock:
@@ -71,7 +72,7 @@ class FusionNode(Node):
         except InputError as error:
             self._outcome = Health(Health.ERROR, str(error))
         self._outcome_sec = time.monotonic()
-        time.sleep(max(next_turn_sec - time.monotonic(), 0))
+        time.sleep(max(self._next_turn_sec - time.monotonic(), 0))
 
     def _update(self, frames: list[Frame]) -> Health:
         start_sec = time.monotonic()
