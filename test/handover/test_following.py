@@ -1,15 +1,18 @@
 """Following an object from one scanned tabletop to the next."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from vg3d_core import Answer, Box, Cloud, Scene, SceneObject
+from vg3d_core.evaluation.overlap import box_iou
 from vg3d_core.handover.axes import for_the_arm, long_side_first, turned_like
 from vg3d_core.handover.following import follow, follow_answer
 from vg3d_core.perception.boxes import fit_box
+from vg3d_core.placing import perceive_in_frame
 from vg3d_core.synthetic.mesh import block
 from vg3d_core.synthetic.scanner import Item, scan
 
@@ -33,13 +36,13 @@ def look_at(*things, seed=0, in_view=lambda xyz: xyz[:, 0] < 9, missed=()):
         if number not in missed and len(own := np.flatnonzero(seen.instance == number)):
             box, color = fit_box(seen.xyz[own], np.eye(3), np.zeros(3)), seen.rgb[own].mean(0).astype(np.uint8)
             objects.append(SceneObject(number, item.label, box, own, color, 1.0, {item.label: 1.0}))
-    return Scene(objects, cloud=Cloud(seen.xyz, seen.rgb))
+    return Scene(objects, viewpoint=eye[0], cloud=Cloud(seen.xyz, seen.rgb))
 
 
 CASES = {
     "it stays": ([thing(0)], [thing(0)], 0),
     "it is given another name": ([thing(0)], [thing(0, label="cup")], 0),
-    "it is nudged": ([thing(0)], [thing(0.06)], 0.06),
+    "it is nudged": ([thing(0)], [thing(0.09)], 0.09),
     "it is moved": ([thing(0)], [thing(0.4, 0.1)], 0.4),
     "it is moved beside its twin": ([thing(0), thing(0.4)], [thing(0.4), thing(0.25)], 0.25),
     "it is taken": ([thing(0)], [], None),
@@ -54,10 +57,16 @@ CASES = {
 }
 
 
+@pytest.fixture(params=["view", "map"])
+def as_kind(request):
+    """A map has no viewpoint."""
+    return lambda scene: scene if request.param == "view" else dataclasses.replace(scene, viewpoint=None)
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_an_object_is_followed_only_when_it_is_surely_the_same(case):
+def test_an_object_is_followed_only_when_it_is_surely_the_same(as_kind, case):
     things_before, things_after, x = CASES[case]
-    before, after = look_at(*things_before), look_at(*things_after, seed=1)
+    before, after = as_kind(look_at(*things_before)), as_kind(look_at(*things_after, seed=1))
     now = follow(before.objects[0], before, after)
     if x is None:
         assert now is None
@@ -80,11 +89,21 @@ def test_a_twin_that_segmentation_had_missed_is_no_newcomer():
 
 
 @pytest.mark.parametrize("taken", [False, True])
-def test_a_camera_that_turns_to_a_twin_does_not_move_the_frame(taken):
+def test_a_camera_that_turns_to_a_twin_does_not_move_the_frame(as_kind, taken):
     things = [thing(-0.2), thing(0.3)]
     before = look_at(*things, in_view=lambda xyz: xyz[:, 0] < 0)
     after = look_at(things[1]) if taken else look_at(*things, in_view=lambda xyz: xyz[:, 0] > 0)
-    assert follow(before.objects[0], before, after) is None
+    assert follow(before.objects[0], as_kind(before), as_kind(after)) is None
+
+
+def test_nothing_jumps_in_real_still_scenes_under_a_moving_camera(grounder, shared_data):
+    views = [np.load(path) for path in sorted((shared_data / "clouds/sequences/apc_shelf").glob("*.npz"))]
+    clouds = [Cloud.from_rgbd(view["depth"], view["rgb"], view["K"]) for view in views]
+    scenes = [perceive_in_frame(grounder, c, "camera", "map", v["pose"]) for c, v in zip(clouds, views, strict=True)]
+    steps = [(obj, follow(obj, *pair)) for pair in itertools.pairwise(scenes) for obj in pair[0].objects]
+    followed = [(obj.box, now.box) for obj, now in steps if now]
+    assert len(followed) > 5
+    assert all(box_iou(*boxes) > 0.1 for boxes in followed)
 
 
 @pytest.mark.parametrize(("label", "x", "stays"), [("book", 1.005, True), ("plate", 1, False), ("book", 3, False)])

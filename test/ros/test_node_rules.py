@@ -447,6 +447,15 @@ def test_simulated_time_stamps_the_frames_ages_the_scene_and_may_loop(start):
         assert robot.ask("the mug").status == Reply.FOUND
 
 
+def test_a_scene_is_as_old_as_its_stamp_unless_that_is_by_another_clock(start):
+    robot = start(max_scene_age_sec=10)
+    now = robot.node.get_clock().now().to_msg()
+    robot.send(DESK, stamp=Time(sec=now.sec - 15))
+    robot.ask_until_no_scene("too old")
+    for stamp in (Time(sec=now.sec - 3600), Time(sec=now.sec + 3600)):
+        assert robot.ask_about(robot.send(DESK, stamp=stamp), "the mug").status == Reply.FOUND
+
+
 def test_a_long_bag_may_loop_without_simulated_time(start):
     robot = start(tf_timeout_sec=0.2)
 

@@ -117,7 +117,8 @@ class SceneSource:
             if age_sec > limit_sec + 2 * latest.perception_sec:
                 return NoScene(
                     f"The scene is too old: its cloud on {self._clouds.topic_name} was taken {age_sec:.0f} s ago, and "
-                    f"the parameter max_scene_age_sec is {limit_sec:g}. Set it to 0 for a map that is published once."
+                    f"the parameter max_scene_age_sec is {limit_sec:g}. Check the sensor and its clock, or set the "
+                    "parameter to 0 for a map that is published once."
                 )
         return latest
 
@@ -184,7 +185,7 @@ class SceneSource:
         scene = self._perception.perceive(Job(cloud, views, transform, self._working_frame))
         self._perception_sec = time.monotonic() - start_sec
 
-        delay_ns = arrival_ns - nanoseconds(header.stamp)
-        taken_ns = arrival_ns - delay_ns if 0 < delay_ns < SAME_CLOCK_SEC * 1e9 else arrival_ns
+        stamp_ns = nanoseconds(header.stamp)
+        taken_ns = stamp_ns if max(arrival_ns - SAME_CLOCK_SEC * 1e9, 0) < stamp_ns < arrival_ns else arrival_ns
         placed = Header(frame_id=frame, stamp=header.stamp)
         return Observation(scene, placed, number, taken_ns, self._perception_sec)
