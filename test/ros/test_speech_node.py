@@ -147,6 +147,16 @@ def test_malformed_messages_and_half_sentences_give_no_command_and_stop_nothing(
     assert speaker.next_commands() == [CHAIR]
 
 
+def test_a_sentence_with_a_lost_message_gives_no_command(speaker):
+    audio = speaker.publisher(Float32MultiArray, qos=BEST_EFFORT)
+    start, rest = spoken("pick up the green bottle"), np.concatenate([spoken("behind the laptop"), say(CHAIR)])
+    # Fast DDS nearly always loses 8 MB. If it does not, the node refuses them as too long.
+    for samples in (*np.array_split(start, 5), silence(130), *np.array_split(rest, 30)):
+        audio.publish(floats(samples))
+        speaker.listen(0.05)
+    assert speaker.next_commands() == [CHAIR]
+
+
 def test_ctrl_c_exits_cleanly_while_whisper_is_busy(speaker):
     speaker.publisher(Float32MultiArray).publish(floats(np.tile(say(BOTTLE), 10)))
     speaker.listen(0.3)

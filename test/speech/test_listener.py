@@ -115,9 +115,7 @@ def test_a_recording_is_one_sentence_however_it_is_cut(recognizer):
     assert plain_words(hear_recording(recognizer, samples, NAMES)) == BOTTLE
 
 
-def test_a_window_so_short_that_whisper_loops_gives_way_to_the_full_one(recognizer, monkeypatch):
-    monkeypatch.setattr("vg3d_core.speech.recognizer._SHORT_WINDOW_SEC", 10)
-    monkeypatch.setattr("vg3d_core.speech.recognizer._MIN_PADDING_SEC", 0)
+def test_a_window_so_short_that_whisper_loops_gives_way_to_the_full_one(recognizer):
     samples = np.concatenate([spoken("pick up the green bottle"), silence(3), spoken("behind the laptop")])
     assert plain_words(recognizer.transcribe(samples)) == BOTTLE
 

@@ -47,10 +47,12 @@ def test_the_hub_is_needed_only_once(recognizer, tmp_path):
     assert "hf download" in first_time.stderr
 
 
-def test_a_folder_is_converted_once_and_a_truncated_result_is_named(own_copy, tmp_path):
+def test_a_folder_is_converted_once_and_a_truncated_result_is_named(own_copy, tmp_path, monkeypatch):
     assert plain_words(Recognizer(str(own_copy)).transcribe(spoken(CHAIR))) == CHAIR
     (converted,) = (tmp_path / "cache").iterdir()
     Recognizer(str(converted)).warm_up()
+    monkeypatch.setattr(whisper_files, "snapshot_download", lambda *_, **__: converted)
+    Recognizer("someone/already-converted").warm_up()
     truncate(converted / "model.bin")
     with pytest.raises(ModelError, match=f"(?s){converted}.*delete that folder"):
         Recognizer(str(own_copy))

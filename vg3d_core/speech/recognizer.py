@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
@@ -17,8 +17,8 @@ from vg3d_core.speech.whisper_files import load_whisper
 
 _MAX_NAME_CHARACTERS = 40
 _MAX_PROMPT_TOKENS = 120
-# Whisper was trained on windows of 30 s. Half of one is about three times faster, but now and then makes it loop.
-_SHORT_WINDOW_SEC, _FULL_WINDOW_SEC, _MIN_PADDING_SEC = 15, 30, 7
+# Whisper was trained on windows of 30 s. A third of one is several times faster, but now and then makes it loop.
+_SHORT_WINDOW_SEC, _FULL_WINDOW_SEC, _MIN_PADDING_SEC = 10, 30, 4
 _MAX_TOKENS_PER_SEC = 8
 _MIN_MEAN_LOG_PROBABILITY = -0.7
 _MAX_NO_SPEECH_PROBABILITY = 0.5
@@ -49,6 +49,10 @@ class Reading(NamedTuple):
             and not _FILLERS.issuperset(plain_words(self.text).split())
         )
 
+    def respells(self, other: "Reading") -> bool:
+        likeness = SequenceMatcher(None, plain_words(other.text), plain_words(self.text), autojunk=False).ratio()
+        return self.credible and not self.loops and likeness >= _MIN_LIKENESS
+
 
 class Recognizer:
     """English speech to text.
@@ -56,7 +60,7 @@ class Recognizer:
     Args:
         model: a Whisper model's hub name or folder.
         device: "cpu" or "cuda".
-        threads: how many CPU threads Whisper uses.
+        threads: the CPU threads of each of the two readings.
     """
 
     def __init__(self, model: str = DEFAULT_WHISPER, device: str = "cpu", threads: int = 1) -> None:
@@ -72,18 +76,14 @@ class Recognizer:
         seconds = len(samples) / SAMPLE_RATE
         max_tokens = 10 + math.ceil(seconds * _MAX_TOKENS_PER_SEC)
         short_sec = min(max(math.ceil(seconds) + _MIN_PADDING_SEC, _SHORT_WINDOW_SEC), _FULL_WINDOW_SEC)
+        prompt = self._prompt(names)
         for window_sec in sorted({short_sec, _FULL_WINDOW_SEC}):
-            encoded = self._encode(samples, window_sec)
-            plain = self._read(encoded, [], max_tokens)
+            plain, *primed = self._read(self._encode(samples, window_sec), [[], prompt] if prompt else [[]], max_tokens)
             if not plain.loops:
                 break
         if not plain.credible:
             return None
-        if prompt := self._prompt(names):
-            primed = self._read(encoded, prompt, max_tokens)
-            if primed.credible and not primed.loops and _likeness(plain.text, primed.text) >= _MIN_LIKENESS:
-                return primed.text
-        return plain.text
+        return next((reading.text for reading in primed if reading.respells(plain)), plain.text)
 
     def warm_up(self) -> None:
         """Run the model once, so that the first command does not wait, and a missing CUDA library shows now."""
@@ -107,18 +107,25 @@ class Recognizer:
             tokens += more
         return tokens and tokens + self._tokenizer.encode(".")
 
-    def _read(self, encoded: Any, prompt: Sequence[int], max_tokens: int) -> Reading:
-        start = self._whisper.get_prompt(self._tokenizer, list(prompt), without_timestamps=True)
-        # CTranslate2 writes at most half of max_length, and no more than the prompt leaves of it.
-        max_length = min(max(2 * max_tokens, len(start) + max_tokens), self._whisper.max_length)
-        (result,) = self._whisper.model.generate(
-            encoded, [start], beam_size=1, max_length=max_length, return_scores=True, return_no_speech_prob=True
-        )
+    def _read(self, encoded: Any, prompts: list[list[int]], max_tokens: int) -> list[Reading]:
+        """A reading for each prompt. They run side by side."""
+        jobs = []
+        for prompt in prompts:
+            start = self._whisper.get_prompt(self._tokenizer, prompt, without_timestamps=True)
+            jobs += self._whisper.model.generate(
+                encoded,
+                [start],
+                asynchronous=True,
+                beam_size=1,
+                # CTranslate2 writes at most half of max_length, and no more than the prompt leaves of it.
+                max_length=min(max(2 * max_tokens, len(start) + max_tokens), self._whisper.max_length),
+                return_scores=True,
+                return_no_speech_prob=True,
+            )
+        return [self._reading(job.result(), max_tokens) for job in jobs]
+
+    def _reading(self, result: Any, max_tokens: int) -> Reading:
         tokens = result.sequences_ids[0]
         text = self._tokenizer.decode(tokens).strip()
         mean_with_end_token = result.scores[0] * len(tokens) / (len(tokens) + 1)
         return Reading(text, mean_with_end_token, result.no_speech_prob, complete=len(tokens) < max_tokens - 1)
-
-
-def _likeness(first: str, second: str) -> float:
-    return SequenceMatcher(None, plain_words(first), plain_words(second), autojunk=False).ratio()

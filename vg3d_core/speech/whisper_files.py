@@ -22,9 +22,12 @@ _OFFLINE_ADVICE = (
 def load_whisper(source: str, device: str, threads: int) -> WhisperModel:
     """`source` is a hub name or a folder, in the format of Transformers or of CTranslate2."""
     folder = Path(source).expanduser()
-    folder = _converted(folder) if source and folder.is_dir() else _from_hub(source)
     try:
-        return WhisperModel(str(folder), device=device, compute_type="int8", cpu_threads=threads)
+        folder = _converted(folder) if source and folder.is_dir() else _from_hub(source)
+    except OSError as error:
+        raise ModelError(f"Cannot prepare the Whisper model: {error}. HF_HOME chooses where it is kept.") from error
+    try:
+        return WhisperModel(str(folder), device=device, compute_type="int8", cpu_threads=threads, num_workers=2)
     except Exception as error:  # CTranslate2 and the tokenizer raise many kinds
         raise ModelError(
             f"Cannot load the Whisper model in {folder} on the device {device}: {error}\n"
@@ -51,8 +54,8 @@ def _converted(folder: Path) -> Path:
     if (folder / _CONVERTED).is_file() and (folder / "tokenizer.json").is_file():
         return folder
     # A model that was trained further in the same folder is converted afresh.
-    versions = [(path.resolve(), path.stat().st_mtime_ns) for path in folder.glob(_ORIGINAL)]
-    finished = _cache() / hashlib.sha256(repr(versions).encode()).hexdigest()[:16]
+    versions = sorted((path, path.lstat().st_mtime_ns) for path in folder.resolve().iterdir())
+    finished = _cache() / hashlib.sha256(repr((folder.resolve(), versions)).encode()).hexdigest()[:16]
     if not finished.is_dir():
         _convert(folder, finished, _OFFLINE_ADVICE)
     return finished
@@ -66,8 +69,8 @@ def _convert(folder: Path, finished: Path, advice: str) -> None:
         with tempfile.TemporaryDirectory(dir=finished.parent) as scratch:
             result = Path(scratch, "model")
             if (folder / _CONVERTED).is_file():
+                (folder / "tokenizer.json").stat()  # or faster-whisper would ask the hub for one at every start
                 shutil.copytree(folder, result)
-                (result / "tokenizer.json").stat()
             else:
                 converter = TransformersConverter(
                     str(folder), copy_files=["tokenizer.json", "preprocessor_config.json"]

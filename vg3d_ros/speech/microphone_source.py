@@ -24,6 +24,7 @@ class MicrophoneSource:
     ) -> None:
         self._name, self._on_audio, self._on_gap = name, on_audio, on_gap
         self._block_sec = self._sound_sec = time.monotonic()
+        on_gap()  # someone may be in mid-sentence
         self._microphone = Microphone(name, self._receive, on_gap)
         node.get_logger().info(f'Listening to the microphone "{self._microphone.name}" ({self._microphone.format}).')
         self._closing = threading.Event()

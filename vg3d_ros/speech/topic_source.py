@@ -85,6 +85,7 @@ class TopicSource:
                 reliability=self._parameters.reliability,
                 latched=False,  # an old recording must not be obeyed again
                 setting=_SETTING,
+                on_lost=lambda: self._on_bad_audio("DDS lost it: make its publisher reliable."),
             )
         )
         if self._type_name in (AUDIO_DATA, AUDIO_DATA_STAMPED):
