@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 
 from vg3d_core import Cloud
 from vg3d_core.fusion import Frame, MapSettings, VoxelMap
+from vg3d_core.perception.voxels import voxelize
 
 
 def fused(*frames, **settings):
@@ -138,6 +139,23 @@ def test_an_unorganised_cloud_in_any_frame_clears_too(axes, stride):
     red = points_of(cloud, RED)
     assert (red[:, 0] > 0).sum() > 100
     assert not (red[red[:, 0] < 0, 2] > 0.03).any()
+
+
+@pytest.mark.parametrize("leaf_m", [0.005, 0.01, 0.02])
+@pytest.mark.parametrize("second_eye", [(0, -0.6, 0.3), (0.1, -0.6, 0.3)], ids=["still", "moved"])
+def test_a_cloud_from_a_voxel_filter_clears_too(leaf_m, second_eye):
+    """Such a cloud has far fewer readings to the degree on a near table than on the wall behind it."""
+
+    def filtered(eye, *boxes):
+        frame = see(
+            [((-1, -1, -0.1), (1, 0.4, 0), GREY), ((-9, 2, -9), (9, 3, 9), GREY), *boxes], eye, (0, 0.3, 0), width=640
+        )
+        kept = voxelize(frame.xyz, leaf_m)[1]
+        return Frame(Cloud(frame.xyz[kept], frame.rgb[kept]), frame.pose)
+
+    before = filtered((0, -0.6, 0.3), block(0, 0, 0.1))
+    standing = [(points_of(fused(before, *rest), RED)[:, 2] > 0.04).sum() for rest in ([], [filtered(second_eye)])]
+    assert standing[1] < 0.05 * standing[0]
 
 
 def test_a_lidar_clears_all_round():

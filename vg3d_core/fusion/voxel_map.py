@@ -3,9 +3,9 @@
 import numpy as np
 
 from vg3d_core.errors import InputError
+from vg3d_core.fusion.clearing import cast_doubt
 from vg3d_core.fusion.frame import Frame
 from vg3d_core.fusion.settings import MapSettings
-from vg3d_core.fusion.sight import cast_doubt
 from vg3d_core.fusion.views import Views
 from vg3d_core.fusion.voxels import GONE, VOXEL, combine, merge, thin, voxelize
 from vg3d_core.scene import Cloud

@@ -1,19 +1,13 @@
-"""What a sensor saw in each direction, and what that says about the voxels of the map.
-
-Directions are binned by Lambert's equal-area projection. It needs no intrinsics and no pixel order, so depth
-images, unorganised clouds and lidar scans all take one path.
-"""
+"""Which voxels of the map a new frame contradicts, or sees anew."""
 
 import numba
 import numpy as np
 
 from vg3d_core.fusion.frame import Frame
+from vg3d_core.fusion.range_image import facing, lay_out_bins, range_image, to_rays
 from vg3d_core.fusion.settings import MapSettings
 from vg3d_core.fusion.voxels import GONE, as_rows, moved
 
-_POINTS_IN_A_BIN = 4
-_FINEST_BIN_RAD = 0.004
-_COARSEST_BIN_RAD = 0.04
 _BATCH = 1024
 
 # A sensor that sees a voxel within this share of its range from where it saw it before has not moved.
@@ -36,76 +30,13 @@ _BEFORE_OUTLINES = 4  # and cannot belong to an object whose outline is near.
 
 def cast_doubt(voxels: np.ndarray, frame: Frame, settings: MapSettings) -> None:
     """Raise the doubt of those `voxels` that the frame contradicts or sees anew."""
-    axes = _facing(frame.xyz).astype(np.float32)
-    rays = _rays(frame.xyz, axes)
-    nearest, farthest, corner, bin_rad = _range_image(rays)
+    axes = facing(frame.xyz).astype(np.float32)
+    rays = to_rays(frame.xyz, axes)
+    shape, corner, bin_rad = lay_out_bins(rays)
+    nearest, farthest = range_image(rays, shape, corner, bin_rad)
     ranges_m = np.array([settings.min_range_m, settings.max_range_m], float)
     limits = _limits(nearest, farthest, float(settings.depth_tolerance_m), ranges_m, int(_POSE_ERROR_RAD / bin_rad))
     _cast_doubt(voxels, np.linalg.inv(frame.pose), axes, limits, corner, bin_rad, ranges_m[1])
-
-
-def _facing(xyz: np.ndarray) -> np.ndarray:
-    """(4, 4) turn into the projection's frame, whose z is the sensor's axis nearest to the middle of its view."""
-    sample = xyz[:: len(xyz) // 1000 + 1]
-    sample = sample[np.isfinite(sample).all(1) & (sample != 0).any(1)].astype(float)
-    middle = (sample / np.linalg.norm(sample, axis=1, keepdims=True)).sum(0) / max(len(sample), 1)
-    axis = int(np.abs(middle).argmax())
-    if abs(middle[axis]) < 0.5:  # it looks all round, as a lidar does
-        return np.eye(4)
-    return np.eye(4)[[(axis + 1) % 3, (axis + 2) % 3, axis, 3]] * np.sign(middle[axis])
-
-
-@numba.njit(inline="always")
-def _project(axes: tuple, x: float, y: float, z: float) -> tuple[float, float, float]:
-    """The direction, as two numbers from -2 to 2 that are radians near the middle, and the range."""
-    distance = np.sqrt(x * x + y * y + z * z)
-    right, down, ahead = moved(axes, x, y, z)
-    scale = np.sqrt(np.float32(2) / (distance * (distance + ahead)))
-    return right * scale, down * scale, distance
-
-
-@numba.njit(cache=True, nogil=True, error_model="numpy")
-def _rays(xyz: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """(3, N) the direction and range of each point. The range is 0 if it is no real reading."""
-    rays, flat, rows = np.empty((3, len(xyz)), np.float32), xyz.reshape(-1), as_rows(axes)
-    for i in range(len(xyz)):
-        u, v, distance = _project(rows, flat[3 * i], flat[3 * i + 1], flat[3 * i + 2])
-        is_real = (abs(u) < 2) & (abs(v) < 2) & (distance < np.inf)
-        rays[0, i], rays[1, i], rays[2, i] = u, v, distance if is_real else np.float32(0)
-    return rays
-
-
-@numba.njit(cache=True, nogil=True, error_model="numpy")
-def _range_image(rays: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """The (H, W) least and greatest range in each bin, the (2,) direction of the image's corner, and a bin's width.
-
-    The bins are as fine as the readings are dense. An empty one holds infinity and 0, as does the image's border.
-    """
-    side = int(4 / _COARSEST_BIN_RAD) + 1
-    is_covered = np.zeros((side, side), np.bool_)
-    (u, v, distance), readings = (rays[0], rays[1], rays[2]), 0
-    for i in range(len(distance)):
-        if distance[i]:
-            is_covered[
-                np.uint32((v[i] + 2) * (1 / _COARSEST_BIN_RAD)), np.uint32((u[i] + 2) * (1 / _COARSEST_BIN_RAD))
-            ] = True
-            readings += 1
-    is_covered[side // 2, side // 2] |= readings == 0
-    rows, columns = np.nonzero(is_covered)
-    bin_rad = _COARSEST_BIN_RAD * np.sqrt(_POINTS_IN_A_BIN * len(rows) / max(readings, 1))
-    bin_rad = min(max(bin_rad, _FINEST_BIN_RAD), _COARSEST_BIN_RAD)
-
-    corner = np.array([columns.min(), rows.min()]) * _COARSEST_BIN_RAD - 2 - 3 * bin_rad
-    height = int((rows.max() - rows.min() + 1) * _COARSEST_BIN_RAD / bin_rad) + 7
-    width = int((columns.max() - columns.min() + 1) * _COARSEST_BIN_RAD / bin_rad) + 7
-    nearest, farthest = np.full((height, width), np.inf, np.float32), np.zeros((height, width), np.float32)
-    left, top, per_rad = corner[0], corner[1], 1 / bin_rad
-    for i in range(len(distance)):
-        if distance[i]:
-            row, column = np.uint32((v[i] - top) * per_rad), np.uint32((u[i] - left) * per_rad)
-            nearest[row, column] = min(nearest[row, column], distance[i])
-            farthest[row, column] = max(farthest[row, column], distance[i])
-    return nearest, farthest, corner, bin_rad
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -176,7 +107,7 @@ def _cast_doubt(
         batch = voxels[start : start + _BATCH]
         for i, voxel in enumerate(batch):
             xyz[i, 0], xyz[i, 1], xyz[i, 2] = moved(rows, voxel.xyz[0], voxel.xyz[1], voxel.xyz[2])
-        rays = _rays(xyz[: len(batch)], axes)
+        rays = to_rays(xyz[: len(batch)], axes)
         for i, voxel in enumerate(batch):
             down, right, distance = (rays[1, i] - top) * per_rad, (rays[0, i] - left) * per_rad, rays[2, i]
             if not 0 < distance <= max_range_m or voxel.doubt >= GONE:
