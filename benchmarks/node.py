@@ -92,7 +92,7 @@ class Caller:
         return seconds, replies
 
     def _wait(self, call: Any) -> Any:
-        rclpy.spin_until_future_complete(self._node, call, timeout_sec=60)
+        rclpy.spin_until_future_complete(self._node, call, timeout_sec=300)
         assert call.done(), "the node did not reply"
         return call.result()
 

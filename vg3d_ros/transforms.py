@@ -44,7 +44,8 @@ class Transforms:
             found = self._buffer.lookup_transform(target, source, time, Duration(seconds=timeout_sec)).transform
         except TransformException as error:
             explanation = f"{self._explain(target, source, error)}, or change {setting}."
-            if 0 < time.nanoseconds < self._last_known_ns.get(source, 0):
+            too_old_ns = self._latest_ns(target, source) - HISTORY_SEC * 10**9
+            if 0 < time.nanoseconds < max(self._last_known_ns.get(source, 0), too_old_ns):
                 # A bag has looped or a simulation was reset, and tf2 would refuse its transforms as too old.
                 self.forget()
             raise MissingTransform(explanation) from error
@@ -56,6 +57,12 @@ class Transforms:
         """Drop all but the static transforms."""
         self._last_known_ns.clear()
         self._buffer.clear()
+
+    def _latest_ns(self, target: str, source: str) -> int:
+        try:
+            return nanoseconds(self._buffer.lookup_transform(target, source, Time(), Duration()).header.stamp)
+        except TransformException:
+            return 0
 
     def _explain(self, target: str, source: str, error: TransformException) -> str:
         tree = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}

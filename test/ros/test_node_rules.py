@@ -456,15 +456,20 @@ def test_a_scene_is_as_old_as_its_stamp_unless_that_is_by_another_clock(start):
         assert robot.ask_about(robot.send(DESK, stamp=stamp), "the mug").status == Reply.FOUND
 
 
-def test_a_long_bag_may_loop_without_simulated_time(start):
+@pytest.mark.parametrize("started_at_the_end", [False, True])
+def test_a_long_bag_may_loop_without_simulated_time(start, started_at_the_end):
     robot = start(tf_timeout_sec=0.2)
 
     def play(second):
         robot.publish_transforms(transform_message("map", "camera", Time(sec=second), (0, 0, 1)))
         return robot.send(DESK, "camera", Time(sec=second))
 
-    for second in (100, 400):
-        robot.ask_about(play(second), "the mug")
+    if started_at_the_end:
+        robot.publish_transforms(transform_message("map", "camera", Time(sec=400), (0, 0, 1)))
+        robot.listen(0.2)
+    else:
+        for second in (100, 400):
+            robot.ask_about(play(second), "the mug")
     play(100)
     robot.ask_until_no_scene("Cannot transform")  # tf2 has refused the loop's first transform as too old
     assert robot.ask_about(play(101), "the mug").status == Reply.FOUND

@@ -9,6 +9,7 @@ from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from scipy.spatial.transform import Rotation, Slerp
+from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 DYNAMIC_QOS = QoSProfile(depth=100)
@@ -68,7 +69,9 @@ class Buffer:
         x, y, z = target_rotation.inv().apply(source_origin - target_origin).tolist()
         qx, qy, qz, qw = (target_rotation.inv() * source_rotation).as_quat().tolist()
         transform = Transform(translation=Vector3(x=x, y=y, z=z), rotation=Quaternion(x=qx, y=qy, z=qz, w=qw))
-        return TransformStamped(child_frame_id=source_frame, transform=transform)
+        newest_ns = max(self._history.get(source_frame) or [0])
+        header = Header(frame_id=target_frame, stamp=Time(nanoseconds=time.nanoseconds or newest_ns).to_msg())
+        return TransformStamped(header=header, child_frame_id=source_frame, transform=transform)
 
     def _in_root(self, frame, time_ns):
         rotation, origin = Rotation.identity(), np.zeros(3)
