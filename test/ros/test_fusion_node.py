@@ -128,8 +128,8 @@ def rgbd_rig(ros, tmp_path_factory):
 
 @pytest.fixture
 def rig(rgbd_rig):
-    rgbd_rig.listen(0.2)
-    rgbd_rig.reset()
+    for _ in range(3):  # each call lets the node take one more message that the last test has left in its queues
+        rgbd_rig.reset()
     return rgbd_rig
 
 
@@ -191,9 +191,8 @@ def test_reset_empties_the_map_and_says_so(rig):
 def test_when_one_input_stops_so_does_the_map_and_the_topic_is_named(rig):
     last = rig.shoot(WORLD).header.stamp
     with rig.repeating(lambda: rig.send({"color": rig.images(WORLD, FRONT, later())["color"]})):
-        rig.listen(1)
-        rig.maps.clear()
         assert rig.wait_for_diagnostic("input /rgbd/depth: Nothing has arrived on /rgbd/depth").level == b"\1"
+        rig.maps.clear()
         rig.wait_for_diagnostic(r"synchronisation: .* Silent: /rgbd/depth\.$")
         rig.wait_for_diagnostic("map: .* not published")
     assert rig.maps == []
@@ -215,16 +214,13 @@ def test_a_missing_frame_is_named(rig):
 
 
 def test_bad_images_are_explained_and_publish_nothing(rig):
-    rig.shoot(WORLD)
-    rig.listen(0.5)
-    rig.maps.clear()
+    good = rig.shoot(WORLD).header.stamp
     millimetres = array.array("B", np.full((90, 120), 800, "<f4").tobytes())
     for topic, changes, cause in [
         ("color", {"encoding": "h264"}, "encoding 'h264'"),
         ("depth", {"encoding": "32FC1", "data": millimetres}, "implausible scale"),
         ("depth", {"data": array.array("B", bytes(90 * 120 * 2))}, "no valid point"),
         ("depth", {"height": 2**32 - 1}, "4294967295 pixels"),
-        ("info", {"k": np.full(9, np.nan)}, "calibrate the camera"),
     ]:
         stamp = later()
         messages = rig.images(WORLD, FRONT, stamp)
@@ -232,8 +228,10 @@ def test_bad_images_are_explained_and_publish_nothing(rig):
         for name, value in changes.items():
             setattr(messages[topic], name, value)
         rig.complaint(messages, cause)
-    assert rig.maps == []
+    assert rig.maps[-1].header.stamp == good
 
+    messages["info"].k = np.full(9, np.nan)
+    rig.complaint({**rig.images(WORLD, FRONT, stamp), "info": messages["info"]}, "calibrate the camera")
     messages = rig.images(WORLD, FRONT, Time(sec=-5))
     with rig.repeating(lambda: rig.send(messages)):
         rig.wait_for(lambda: "negative stamp" in rig.server.log)
