@@ -112,7 +112,7 @@ class MatchedSubscription:
     def _subscribe(self, qos: QoSProfile) -> None:
         self._qos = qos
         on_lost = self._on_lost
-        events = SubscriptionEventCallbacks(message_lost=on_lost and (lambda _: on_lost()))
+        events = SubscriptionEventCallbacks(message_lost=(lambda _: on_lost()) if on_lost else None)
         self._subscription = self._node.create_subscription(
             self._type, self._topic, self._receive, qos, raw=self._raw, event_callbacks=events
         )

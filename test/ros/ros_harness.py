@@ -246,6 +246,12 @@ class Client(Peer):
     def list_objects(self):
         return self.call(ListObjects, "list_objects")
 
+    def settle(self):
+        """Let the node take in what was sent, refresh and publish. Round trips keep pace with a busy machine."""
+        for _ in range(4):
+            self.listen(0.06)
+            self.list_objects()
+
     def wait_for_scene(self, cloud):
         """Without a request that would replace the answer."""
         self.wait_for(lambda: self.listen(0.1) or self.list_objects().header.stamp == cloud.header.stamp)
@@ -278,9 +284,9 @@ class Client(Peer):
         return [frame for message in self._transforms for frame in message.transforms if frame.child_frame_id == name]
 
     def frames_stamped_from_now(self, name="vg3d_target"):
-        """The frames that the node sends from now on, over the next six broadcast periods."""
+        """The frames that the node sends from now on, over several broadcast periods."""
         now = self.node.get_clock().now().seconds_nanoseconds()
-        self.listen(0.3)
+        self.settle()
         return [frame for frame in self.frames(name) if (frame.header.stamp.sec, frame.header.stamp.nanosec) > now]
 
     def wait_until_withdrawn(self):

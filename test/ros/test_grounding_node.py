@@ -187,7 +187,7 @@ def test_the_frame_follows_its_object_to_another_place(client, found, room, demo
     xyz = room.xyz + step * lifted[:, None] - step * floor[:, None]
     cloud = client.publish(cloud_message(xyz, room.rgb, "map"))
     client.wait_for_scene(cloud)
-    client.listen(0.3)
+    client.settle()
     after = values(client.frames_stamped_from_now()[-1].transform.translation)
     assert after == pytest.approx(values(before.target.pose.position) + step, abs=0.04)
 

@@ -116,7 +116,7 @@ class Robot(Client):
         """Send a cloud and wait for its scene, without a request that would replace the answer."""
         cloud = self.send(things, **header)
         self.wait_for_scene(cloud)
-        self.listen(0.15)
+        self.settle()
         return cloud
 
     def target_x(self):
@@ -247,7 +247,7 @@ def test_only_the_newest_cloud_waits_and_the_service_answers_meanwhile(robot):
     robot.wait_for(lambda: len(robot.perception.started) == 2)
     for things in (DESK, DESK, MemoryError("too big")):
         robot.send(things)
-        robot.listen(0.1)
+        robot.settle()
     assert robot.ask("the mug").header == robot.reply.header
     robot.perception.gate.set()
     robot.wait_until_withdrawn()
@@ -359,6 +359,7 @@ def test_clearing_drops_the_scene_a_cloud_in_progress_and_the_fused_map(robot):
     robot.perception.gate.clear()
     robot.send(DESK)
     robot.wait_for(lambda: len(robot.perception.started) == 2)
+    robot.settle()
     assert robot.call(Trigger, "clear_scene").success
     robot.perception.gate.set()
     robot.wait_until_withdrawn()
@@ -374,7 +375,7 @@ def test_moveit_holds_the_target_once_and_only_while_it_is_one(start, which, obs
     changes = robot.record(CollisionObject, "collision_object")
 
     def world():
-        robot.listen(0.2)
+        robot.settle()
         latest = {change.id: change for change in changes}
         return {name: change for name, change in latest.items() if change.operation == CollisionObject.ADD}
 
@@ -424,10 +425,11 @@ def test_simulated_time_stamps_the_frames_ages_the_scene_and_may_loop(start):
     robot = start(use_sim_time=True, max_scene_age_sec=10)
     assert robot.wait_for_diagnostic("/clock is silent").level == DiagnosticStatus.WARN
     clock = robot.node.create_publisher(Clock, "/clock", 10)
+    robot.wait_for(clock.get_subscription_count)
 
     def play(second):
         clock.publish(Clock(clock=Time(sec=second)))
-        robot.listen(0.2)
+        robot.settle()
         robot.publish_transforms(transform_message("map", "camera", Time(sec=second), (0, 0, 1)))
 
     for loop in range(2):
@@ -458,7 +460,7 @@ def test_a_scene_is_as_old_as_its_stamp_unless_that_is_by_another_clock(start):
 
 @pytest.mark.parametrize("started_at_the_end", [False, True])
 def test_a_long_bag_may_loop_without_simulated_time(start, started_at_the_end):
-    robot = start(tf_timeout_sec=0.2)
+    robot = start(tf_timeout_sec=1.0)
 
     def play(second):
         robot.publish_transforms(transform_message("map", "camera", Time(sec=second), (0, 0, 1)))
@@ -466,7 +468,7 @@ def test_a_long_bag_may_loop_without_simulated_time(start, started_at_the_end):
 
     if started_at_the_end:
         robot.publish_transforms(transform_message("map", "camera", Time(sec=400), (0, 0, 1)))
-        robot.listen(0.2)
+        robot.settle()
     else:
         for second in (100, 400):
             robot.ask_about(play(second), "the mug")

@@ -51,6 +51,7 @@ class PerceptionProcess:
     def __init__(self, grounder_options: dict[str, str]) -> None:
         self._options = grounder_options
         self._closed = False
+        self._ready = False
         self._start()
 
     def wait_until_ready(self) -> None:

@@ -1,5 +1,7 @@
 """Keep boxes in MoveIt's planning scene, where moveit_msgs is installed."""
 
+from typing import Any
+
 import numpy as np
 from geometry_msgs.msg import Pose
 from rclpy.node import Node
@@ -23,8 +25,9 @@ class PlanningScene:
 
     def __init__(self, node: Node, settings: GroundingParameters) -> None:
         self._which, self._target_id = settings.collision_objects, settings.target_frame
-        is_wanted = moveit and self._which != "none"
-        self._publisher = is_wanted and node.create_publisher(moveit.CollisionObject, "collision_object", MAX_OBJECTS)
+        self._publisher: Any = None
+        if moveit and self._which != "none":
+            self._publisher = node.create_publisher(moveit.CollisionObject, "collision_object", MAX_OBJECTS)
         self._observation: Observation | None = None
         self._target: SceneObject | None = None
         self._boxes: dict[str, Box] = {}
