@@ -1,4 +1,4 @@
-"""Run the node that colcon installed, and talk to it as any client would."""
+"""Run the nodes that colcon installed, and talk to them as any client would."""
 
 import array
 import contextlib
@@ -13,22 +13,29 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+import yaml
 from ament_index_python import get_package_prefix
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, Quaternion, Transform, TransformStamped, Vector3
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2, PointField
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
-from vg3d_msgs.srv import GroundObject
+from vg3d_msgs.action import WaitForObject
+from vg3d_msgs.msg import Answer
+from vg3d_msgs.srv import GroundObject, ListObjects
 
 PREFIX = Path(get_package_prefix("vg3d_ros"))
-CONFIG = PREFIX / "share/vg3d_ros/config/grounding.yaml"
-GIVE_UP_SEC = 240
+CONFIG = PREFIX / "share/vg3d_ros/config/vg3d.yaml"
+GIVE_UP_SEC = float(os.environ.get("VG3D_TEST_PATIENCE_SEC", 240))
 
 RELIABLE = QoSProfile(depth=1)
 BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -75,24 +82,28 @@ def values(message):
 
 
 class NodeProcess:
-    """The grounding node in a namespace of its own, with the shipped configuration and some overrides."""
+    """The grounding, fusion or speech node in a namespace, with the shipped configuration and some overrides."""
 
-    def __init__(self, namespace, folder, **parameters):
-        self._log_path = folder / f"{namespace}.log"
-        overrides = folder / f"{namespace}.yaml"
-        overrides.write_text(repr({"/**": {"ros__parameters": {"device": "cpu", **parameters}}}))
-        command = [sys.executable, PREFIX / "lib/vg3d_ros/grounding_node", "--ros-args", "-r", f"__ns:=/{namespace}"]
-        command += ["-r", "points:=camera/points", "--params-file", CONFIG, "--params-file", overrides]
+    def __init__(self, namespace, folder, node="grounding", remap=(), **parameters):
+        self._log_path = folder / f"{namespace}_{node}.log"
+        overrides = folder / f"{namespace}_{node}.yaml"
+        overrides.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"device": "cpu", **parameters}}}))
+        command = [sys.executable, PREFIX / f"lib/vg3d_ros/{node}_node", "--ros-args", "-r", f"__ns:=/{namespace}"]
+        command += ["--params-file", CONFIG, "--params-file", overrides]
+        for rule in remap:
+            command += ["-r", rule]
         with self._log_path.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT, cwd=folder)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=subprocess.STDOUT, cwd=folder, preexec_fn=os.setpgrp
+            )
 
     @property
     def log(self):
         return self._log_path.read_text()
 
     def interrupt(self):
-        """Press Ctrl-C and return the exit status."""
-        self.process.send_signal(signal.SIGINT)
+        """Press Ctrl-C, which a terminal sends to the node's children too, and return the exit status."""
+        os.killpg(self.process.pid, signal.SIGINT)
         return self.process.wait(GIVE_UP_SEC)
 
     def __enter__(self):
@@ -116,26 +127,18 @@ def best_effort_camera(cloud, topic, folder):
             process.terminate()
 
 
-class Client:
-    """A camera, a TF source and a caller in one. It records the markers and the target frames that it hears."""
+class Peer:
+    """A node of the test's own, beside `servers`, the NodeProcesses that must stay alive while it waits."""
 
-    def __init__(self, namespace, server, target_frame):
-        self.server = server
-        self.node = rclpy.create_node("client", namespace=namespace)
-        self.markers, self.frames = [], []
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.node)
-        self._service = self.node.create_client(GroundObject, "ground_object")
+    def __init__(self, namespace, *servers):
+        self.servers = servers
+        self.node = rclpy.create_node("peer", namespace=namespace)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
         self._tf = self.node.create_publisher(TFMessage, "/tf", 100)
         self._tf_static = self.node.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._camera = None
-        self.node.create_subscription(MarkerArray, "grounding/markers", self.markers.append, LATCHED)
-        self.node.create_subscription(
-            TFMessage,
-            "/tf",
-            lambda message: self.frames.extend(t for t in message.transforms if t.child_frame_id == target_frame),
-            100,
-        )
+        self._diagnostics = self.record(DiagnosticArray, "/diagnostics")
+        self._clients = {}
 
     def __enter__(self):
         return self
@@ -146,23 +149,90 @@ class Client:
     def wait_for(self, condition):
         deadline = time.monotonic() + GIVE_UP_SEC
         while not (result := condition()):
-            assert self.server.process.poll() is None, f"The node has died:\n{self.server.log}"
-            assert time.monotonic() < deadline, f"Gave up waiting. The node's log:\n{self.server.log[-5000:]}"
-            self._executor.spin_once(timeout_sec=0.05)
+            for server in self.servers:
+                assert server.process.poll() is None, f"A node has died:\n{server.log}"
+            assert time.monotonic() < deadline, "Gave up waiting:\n" + "\n".join(s.log[-5000:] for s in self.servers)
+            self.executor.spin_once(timeout_sec=0.05)
         return result
 
     def listen(self, seconds):
         end = time.monotonic() + seconds
         self.wait_for(lambda: time.monotonic() > end)
 
-    def ask(self, sentence):
-        self.wait_for(self._service.service_is_ready)
-        return self.wait_for(self._service.call_async(GroundObject.Request(sentence=sentence)).result)
+    def record(self, message_type, topic, qos=100):
+        """A list that fills with the topic's messages whenever this peer waits."""
+        messages = []
+        self.node.create_subscription(message_type, topic, messages.append, qos)
+        return messages
+
+    def call(self, service_type, name, **request):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service_type, name)
+        self.wait_for(self._clients[name].service_is_ready)
+        return self.wait_for(self._clients[name].call_async(service_type.Request(**request)).result)
+
+    def wait_for_diagnostic(self, pattern):
+        """The next DiagnosticStatus from this namespace whose "name: message" matches."""
+        self._diagnostics.clear()
+        wanted = re.compile(f"{self.node.get_namespace()}/.*?(?:{pattern})", re.DOTALL)
+
+        def matches():
+            statuses = (status for array in self._diagnostics for status in array.status)
+            return [status for status in statuses if wanted.match(f"{status.name}: {status.message}")]
+
+        return self.wait_for(matches)[0]
+
+    def publish_transforms(self, *transforms, static=False):
+        (self._tf_static if static else self._tf).publish(TFMessage(transforms=transforms))
+
+
+class Client(Peer):
+    """A camera and a caller of the grounding node. It records what the node hands over."""
+
+    def __init__(self, namespace, *servers):
+        super().__init__(namespace, *servers)
+        self.markers = self.record(MarkerArray, "grounding/markers", LATCHED)
+        self.points = self.record(PointCloud2, "grounding/target_points", LATCHED)
+        self.poses = self.record(PoseStamped, "grounding/target_pose")
+        self.answers = self.record(Answer, "grounding/answer")
+        self._transforms = self.record(TFMessage, "/tf")
+        self._commands = self.node.create_publisher(String, "command", 10)
+        self._action = ActionClient(self.node, WaitForObject, "wait_for_object")
+        self._camera = None
+
+    def __exit__(self, *_):
+        self._action.destroy()
+        super().__exit__()
+
+    def command(self, sentence):
+        """Publish a sentence, and return the answer that the node publishes."""
+        self.wait_for(self._commands.get_subscription_count)
+        self.answers.clear()
+        self._commands.publish(String(data=sentence))
+        return self.wait_for(lambda: [answer for answer in self.answers if answer.sentence == sentence])[0]
+
+    def send_goal(self, sentence, **fields):
+        """The goal's handle, and a list that fills with its feedback."""
+        self.wait_for(self._action.server_is_ready)
+        feedback, goal = [], WaitForObject.Goal(sentence=sentence, **{"timeout_sec": 0.0, **fields})
+        sent = self._action.send_goal_async(goal, lambda message: feedback.append(message.feedback))
+        return self.wait_for(sent.result), feedback
+
+    def result_of(self, goal):
+        """Its GoalStatus and its answer."""
+        ended = self.wait_for(goal.get_result_async().result)
+        return ended.status, ended.result.answer
+
+    def change_state(self, transition):
+        return self.call(ChangeState, "grounding/change_state", transition=Transition(id=transition)).success
+
+    def ask(self, sentence, **request):
+        return self.call(GroundObject, "ground_object", sentence=sentence, **request)
 
     def ask_until(self, sentence, accept, between=lambda: None):
         def attempt():
             between()
-            self.listen(0.2)
+            self.listen(0.1)
             reply = self.ask(sentence)
             return accept(reply) and reply
 
@@ -170,7 +240,21 @@ class Client:
 
     def ask_about(self, cloud, sentence):
         """The first reply that rests on this cloud."""
-        return self.ask_until(sentence, lambda reply: reply.header.stamp == cloud.header.stamp)
+        self.wait_for_scene(cloud)
+        return self.ask(sentence)
+
+    def list_objects(self):
+        return self.call(ListObjects, "list_objects")
+
+    def settle(self):
+        """Let the node take in what was sent, refresh and publish. Round trips keep pace with a busy machine."""
+        for _ in range(4):
+            self.listen(0.06)
+            self.list_objects()
+
+    def wait_for_scene(self, cloud):
+        """Without a request that would replace the answer."""
+        self.wait_for(lambda: self.listen(0.1) or self.list_objects().header.stamp == cloud.header.stamp)
 
     def ask_until_no_scene(self, pattern):
         return self.ask_until(
@@ -196,11 +280,16 @@ class Client:
         self._camera.publish(cloud)
         return cloud
 
-    def publish_transforms(self, *transforms, static=False):
-        (self._tf_static if static else self._tf).publish(TFMessage(transforms=transforms))
+    def frames(self, name="vg3d_target"):
+        return [frame for message in self._transforms for frame in message.transforms if frame.child_frame_id == name]
 
-    def frames_stamped_from_now(self):
-        """The target frames that the node sends from now on, over the next ten broadcast periods."""
+    def frames_stamped_from_now(self, name="vg3d_target"):
+        """The frames that the node sends from now on, over several broadcast periods."""
         now = self.node.get_clock().now().seconds_nanoseconds()
-        self.listen(0.5)
-        return [frame for frame in self.frames if (frame.header.stamp.sec, frame.header.stamp.nanosec) > now]
+        self.settle()
+        return [frame for frame in self.frames(name) if (frame.header.stamp.sec, frame.header.stamp.nanosec) > now]
+
+    def wait_until_withdrawn(self):
+        self.wait_for(lambda: [marker.action for marker in self.markers[-1].markers] == [Marker.DELETEALL])
+        self.wait_for(lambda: self.points[-1].width == 0)
+        assert self.frames_stamped_from_now() == self.frames_stamped_from_now("vg3d_destination") == []

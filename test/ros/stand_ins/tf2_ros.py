@@ -1,4 +1,4 @@
-"""The part of tf2_ros that the node uses, for machines that have only the ROS wheels."""
+"""The part of tf2_ros that the nodes use, for machines that have only the ROS wheels."""
 
 import threading
 from collections import defaultdict
@@ -9,6 +9,7 @@ from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from scipy.spatial.transform import Rotation, Slerp
+from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 DYNAMIC_QOS = QoSProfile(depth=100)
@@ -20,9 +21,8 @@ class TransformException(Exception):
 
 
 class Buffer:
-    """Keeps every transform, whatever `cache_time` says."""
-
     def __init__(self, cache_time=None):
+        self._cache_ns = cache_time.nanoseconds if cache_time else 10**10
         self._parents = {}
         self._static = {}
         self._history = defaultdict(dict)
@@ -37,8 +37,14 @@ class Buffer:
                 if static:
                     self._static[child] = pose
                 else:
-                    self._history[child][Time.from_msg(stamped.header.stamp).nanoseconds] = pose
+                    history = {**self._history[child], Time.from_msg(stamped.header.stamp).nanoseconds: pose}
+                    oldest = max(history) - self._cache_ns
+                    self._history[child] = {time_ns: kept for time_ns, kept in history.items() if time_ns >= oldest}
             self._changed.notify_all()
+
+    def clear(self):
+        with self._changed:
+            self._history.clear()
 
     def all_frames_as_yaml(self):
         with self._changed:
@@ -63,7 +69,9 @@ class Buffer:
         x, y, z = target_rotation.inv().apply(source_origin - target_origin).tolist()
         qx, qy, qz, qw = (target_rotation.inv() * source_rotation).as_quat().tolist()
         transform = Transform(translation=Vector3(x=x, y=y, z=z), rotation=Quaternion(x=qx, y=qy, z=qz, w=qw))
-        return TransformStamped(child_frame_id=source_frame, transform=transform)
+        newest_ns = max(self._history.get(source_frame) or [0])
+        header = Header(frame_id=target_frame, stamp=Time(nanoseconds=time.nanoseconds or newest_ns).to_msg())
+        return TransformStamped(header=header, child_frame_id=source_frame, transform=transform)
 
     def _in_root(self, frame, time_ns):
         rotation, origin = Rotation.identity(), np.zeros(3)
@@ -77,6 +85,8 @@ class Buffer:
         if frame in self._static:
             return self._static[frame]
         history = self._history[frame]
+        if not history:
+            raise TransformException(f"'{frame}' has no transforms")
         time_ns = time_ns or max(history)
         if time_ns in history:
             return history[time_ns]
@@ -99,4 +109,9 @@ class TransformBroadcaster:
         self._publisher = node.create_publisher(TFMessage, "/tf", DYNAMIC_QOS)
 
     def sendTransform(self, transform):
-        self._publisher.publish(TFMessage(transforms=[transform]))
+        self._publisher.publish(TFMessage(transforms=transform if isinstance(transform, list) else [transform]))
+
+
+class StaticTransformBroadcaster(TransformBroadcaster):
+    def __init__(self, node):
+        self._publisher = node.create_publisher(TFMessage, "/tf_static", STATIC_QOS)
