@@ -85,5 +85,13 @@ class Grounder:
 
     def warm_up(self) -> None:
         """Load and compile everything now, so that the first real cloud and sentence do not wait for it."""
+        self.warm_up_perception()
+        self.warm_up_grounding()
+
+    def warm_up_perception(self) -> None:
+        """The half of `warm_up` for a process that only perceives."""
         self.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
+
+    def warm_up_grounding(self) -> None:
+        """The half of `warm_up` for a process that only answers."""
         self.ground(Scene.from_boxes(["box"], [(0, 0, 0)], [(1, 1, 1)]), "the box")

@@ -100,9 +100,10 @@ def test_nothing_jumps_in_real_still_scenes_under_a_moving_camera(grounder, shar
     views = [np.load(path) for path in sorted((shared_data / "clouds/sequences/apc_shelf").glob("*.npz"))]
     clouds = [Cloud.from_rgbd(view["depth"], view["rgb"], view["K"]) for view in views]
     scenes = [perceive_in_frame(grounder, c, "camera", "map", v["pose"]) for c, v in zip(clouds, views, strict=True)]
-    steps = [(obj, follow(obj, *pair)) for pair in itertools.pairwise(scenes) for obj in pair[0].objects]
+    there_and_back = itertools.pairwise(scenes + scenes[-2::-1])
+    steps = [(obj, follow(obj, *pair)) for pair in there_and_back for obj in pair[0].objects]
     followed = [(obj.box, now.box) for obj, now in steps if now]
-    assert followed
+    assert len(followed) > 5
     assert all(box_iou(*boxes) > 0.1 for boxes in followed)
 
 

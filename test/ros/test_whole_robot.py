@@ -3,11 +3,14 @@
 import array
 import contextlib
 
+import numpy as np
 import pytest
 from ros_harness import PREFIX, Client, NodeProcess, values
 from std_msgs.msg import Float32MultiArray
 from synthetic_speech import say
 
+from vg3d_core import Box
+from vg3d_core.evaluation.overlap import box_iou
 from vg3d_core.synthetic.demo_scene import demo_scene
 from vg3d_ros.launch_plan import plan_nodes
 
@@ -38,11 +41,15 @@ def robot(ros, tmp_path_factory):
             assert "Traceback" not in node.log
 
 
-def test_the_demos_sentences_get_the_right_objects(robot, questions):
+def iou(obj, true_box):
+    box = Box(*(np.array(values(part)) for part in (obj.pose.position, obj.size, obj.pose.orientation)))
+    return box_iou(box, true_box)
+
+
+def test_the_demos_sentences_get_the_true_boxes(robot, questions):
     assert [answer.sentence for answer in robot.demo_answers] == list(questions)
     for answer in robot.demo_answers:
-        true_box = questions[answer.sentence]
-        assert values(answer.target.pose.position) == pytest.approx(true_box.center, abs=0.1), answer.message
+        assert iou(answer.target, questions[answer.sentence]) > 0.5, answer.message
 
 
 def test_a_spoken_sentence_ends_in_the_right_frame(robot, questions):

@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 from rclpy.impl.rcutils_logger import RcutilsLogger
 
 import vg3d_core
-from vg3d_core import Answer, Scene, Vg3dError
+from vg3d_core import Answer, Vg3dError
 from vg3d_core.handover.axes import for_the_arm
 from vg3d_core.language.sentence import MAX_CHARACTERS, normalize_sentence
 from vg3d_msgs.msg import Answer as AnswerMessage
@@ -44,7 +44,7 @@ class Answerer:
         # The network's steps are small, and a second thread would wait at each for a core that perception holds.
         torch.set_num_threads(1)
         self._grounder = vg3d_core.Grounder(**settings.grounder_options)
-        self._grounder.ground(Scene.from_boxes(["box"], [(0, 0, 0)], [(1, 1, 1)]), "the box")
+        self._grounder.warm_up_grounding()
         logger.info(f"The models run on {self._grounder.device}.")
 
     def answer(self, sentence: str, viewpoint_frame: str, current: Observation | NoScene) -> Outcome:

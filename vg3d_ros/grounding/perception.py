@@ -18,7 +18,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import PointCloud2
 
 import vg3d_core
-from vg3d_core import CameraView, Cloud, ModelError, Scene, Vg3dError
+from vg3d_core import CameraView, ModelError, Scene, Vg3dError
 from vg3d_core.io.image import decode_color
 from vg3d_core.io.pointcloud2 import decode_pointcloud2
 from vg3d_core.placing import perceive_in_frame
@@ -104,7 +104,7 @@ def _serve(connection: Connection, grounder_options: dict[str, Any]) -> None:
     try:
         try:
             grounder = vg3d_core.Grounder(**grounder_options)
-            grounder.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
+            grounder.warm_up_perception()
         except Vg3dError as error:
             connection.send(error)
             return
