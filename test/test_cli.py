@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from vg3d_core import Cloud, Scene, load_scene, read_cloud, save_scene
+from vg3d_core import Cloud, Grounder, Scene, load_scene, read_cloud, save_scene
 from vg3d_core.cli import main
 from vg3d_core.io.cloud_file import write_cloud
 
@@ -49,7 +49,8 @@ def test_help_and_version_import_nothing_heavy():
         assert result.stdout.endswith("loaded []\n")
 
 
-def test_ground_prints_the_librarys_answer_as_json(vg3d, office, grounder):
+def test_ground_prints_the_librarys_answer_as_json(vg3d, office):
+    grounder = Grounder(device="cpu")  # a used one has embedded these names in other batches, which rounds differently
     sentence = "the chair closest to the desk"
     code, out, err = vg3d("ground", "office.scene", sentence, "--json", "--device", "cpu", "--picture", "a.png")
     assert code == 0

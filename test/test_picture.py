@@ -147,3 +147,9 @@ def test_formats(tmp_path):
 def test_a_real_room_fills_the_picture(tmp_path, shared_data):
     pixels = draw(tmp_path, Scene([], cloud=read_cloud(shared_data / "clouds/rooms/scene0000_00.npz")), NOT_FOUND)
     assert (pixels[350:700, 450:800] != CARD).any(axis=-1).mean() > 0.97
+
+
+def test_an_ambiguous_guess_is_not_drawn_as_a_target():
+    guess, rival = Scene.from_boxes(["mug", "mug"], [(0, 0, 0), (1, 0, 0)], [(0.1, 0.1, 0.1)] * 2).objects
+    answer = Answer("ambiguous", guess, [(guess, 0.55), (rival, 0.45)], [], None, "Not sure.")
+    assert [mark.role for mark in marks_of(answer)] == ["unsure guess", "other candidate"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vg3d_core.language.prohibition import only_forbids
 from vg3d_core.scene import Answer, SceneObject, Status
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ def decide(match: "Match", words: str) -> Answer:
         for rank, index in enumerate(np.argsort(-is_target, kind="stable"))
         if rank < _ALWAYS_LISTED or is_target[index] >= _LISTED_PROBABILITY
     ]
+    if only_forbids(words):
+        return Answer("not_found", None, candidates, [], None, "The sentence forbids something, and asks for nothing.")
     if match.left_out:
         reason = (
             f"Not sure: the sentence may be about {len(match.objects) + match.left_out:,} objects, "

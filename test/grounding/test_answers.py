@@ -105,6 +105,33 @@ def test_a_doubtful_detection_is_not_safe_to_act_on(grounder, score, status):
     assert (answer.status, answer.target.label) == (status, "couch")
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "never touch the laptop",
+        "Please don't pick up the laptop!",
+        "do not move or take the laptop",
+        "avoid the laptop",
+        "you mustn't touch the laptop",
+        "leave the laptop alone",
+        "stay away from the laptop",
+        "stop pushing the laptop",
+    ],
+)
+def test_a_prohibition_gives_no_target(grounder, sentence):
+    answer = grounder.ground(scene_of(TABLE), sentence)
+    assert (answer.status, answer.target) == ("not_found", None)
+    assert "forbids" in answer.message
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["don't take the red mug, take the blue one", "not the red mug", "leave the mug on the shelf", "stop the tap"],
+)
+def test_a_request_with_a_negation_is_no_prohibition(grounder, sentence):
+    assert "forbids" not in grounder.ground(scene_of(TABLE), sentence).message
+
+
 def test_a_scene_without_objects(grounder):
     answer = grounder.ground(Scene.from_boxes([], [], []), "the chair")
     assert (answer.status, answer.candidates, answer.message) == ("not_found", [], "The scene has no objects.")

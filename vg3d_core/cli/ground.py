@@ -45,6 +45,8 @@ def ground(
     options.check_vector(viewpoint, "--viewpoint")
     files.check_output(picture, source, PICTURE_SUFFIXES)
     files.check_output(picture, audio)
+    if sentence is not None:
+        normalize_sentence(sentence)
     content = files.read_source(source, up)
     sentence_about = _typed_or_spoken(sentence, audio, whisper_model)
 
@@ -64,9 +66,8 @@ def ground(
 
 
 def _typed_or_spoken(sentence: str | None, audio: Path | None, whisper_model: str) -> Callable[[Scene], str]:
-    """Checks the sentence or the recording now. A recording is transcribed once the scene's names are known."""
+    """A recording is checked now, and transcribed once the scene's names are known."""
     if sentence is not None and audio is None:
-        normalize_sentence(sentence)
         return lambda _: sentence
     if sentence is not None or audio is None:
         raise InputError("Give either a SENTENCE or --audio FILE.")

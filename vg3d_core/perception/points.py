@@ -33,7 +33,7 @@ def usable_points(cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:
     if in_range.mean() < 0.9 or len(voxelize(xyz[in_range], _SPARSE_CELL_M)[1]) > 0.6 * in_range.sum():
         raise InputError(
             f"The cloud's points lie too far apart to show objects: it spans {np.ptp(xyz, axis=0).max():,.0f} units. "
-            "vg3d needs metres; if these are millimetres, divide them by 1,000."
+            "vg3d needs a dense scan in metres: this one is sparse, or in another unit such as millimetres."
         )
     xyz = xyz[in_range]
     if len(xyz) > MAX_VOXELS and len(voxelize(xyz, voxel_size_for(xyz))[1]) > MAX_VOXELS:

@@ -12,6 +12,7 @@ TEXT: Color = (238, 242, 247)
 MUTED_TEXT: Color = (150, 162, 178)
 ROLE_COLORS: dict[str, Color] = {
     "target": (46, 240, 130),
+    "unsure guess": (255, 110, 90),
     "destination": (240, 120, 255),
     "anchor": (70, 175, 255),
     "other candidate": (255, 186, 56),
@@ -46,10 +47,10 @@ def marks_of(answer: Answer) -> list[Mark]:
 
     def add(obj: SceneObject | None, role: str) -> None:
         if obj is not None and obj.id not in marks:
-            is_candidate = role in ("target", "other candidate")
+            is_candidate = role in ("target", "unsure guess", "other candidate")
             marks[obj.id] = Mark(obj, role, probabilities.get(obj.id) if is_candidate else None)
 
-    add(answer.target, "target")
+    add(answer.target, "target" if answer.status == "found" else "unsure guess")
     add(answer.destination, "destination")
     for anchor in answer.anchors:
         add(anchor, "anchor")

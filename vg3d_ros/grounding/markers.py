@@ -28,9 +28,7 @@ def no_markers() -> MarkerArray:
 
 def answer_to_markers(answer: Answer, frame_id: str) -> MarkerArray:
     """Each object is drawn once, in its first role. The best guess of an ambiguous answer is only a candidate."""
-    marks = marks_of(answer)
-    if answer.status != "found":
-        marks = [Mark(m.obj, "other candidate", m.share) if m.role == "target" else m for m in marks]
+    marks = [Mark(m.obj, "other candidate", m.share) if m.role == "unsure guess" else m for m in marks_of(answer)]
     if not marks:
         return no_markers()
     # No stamp: RViz then uses the latest transform, and the cloud's stamp may have left its TF buffer.

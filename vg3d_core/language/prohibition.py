@@ -1,0 +1,18 @@
+"""Tell a sentence that only forbids something from one that asks for an object."""
+
+import re
+
+_OPENING = r"(?:(?:please|robot|hey|ok|okay|and|now|just|you|can|could|would|will|must|should|make sure|try|to) )*"
+_FORBIDS = re.compile(
+    rf"{_OPENING}(?:(?:do not|dont|never|not to|(?<=[dtln] )not)(?: ever)? \w+|stop \w+ing|avoid|ignore|"
+    r"(?:stay|keep) (?:away|off|clear)|hands off|leave(?=.* (?:alone|be|where it is)\b))\b"
+)
+_ASKS_AFTER_ALL = re.compile(
+    r"\b(?:instead|but|(?<!and )(?<!or )(?:take|pick|grab|get|bring|fetch|hand|give|choose|select|find|want))\b"
+)
+
+
+def only_forbids(words: str) -> bool:
+    """True for "never touch the laptop"; false for "do not take the red mug take the blue one". Takes plain words."""
+    forbidding = _FORBIDS.match(words)
+    return forbidding is not None and not _ASKS_AFTER_ALL.search(words, forbidding.end())
