@@ -12,6 +12,7 @@ from vg3d_core.picture.splat import render
 from vg3d_core.picture.surfels import fit_surfels
 
 RED, BLUE, GREY = (220, 0, 0), (0, 0, 220), (150, 150, 150)
+ROLES_WHEN_FOUND = {"target", "destination", "anchor", "other candidate"}
 NOT_FOUND = Answer("not_found", None, [], [], None, "Nothing like that is here.")
 
 
@@ -63,7 +64,7 @@ def test_marks_leave_out_unlikely_objects_of_another_kind(room):
 
 def test_a_closed_room_is_cut_open_and_the_box_lies_on_the_target(tmp_path, room):
     pixels = draw(tmp_path, room, full_answer(room))
-    assert roles_in(pixels) == set(ROLE_COLORS)
+    assert roles_in(pixels) == ROLES_WHEN_FOUND
     assert mostly(pixels, 2).sum() > 3000
     crate, box = np.argwhere(mostly(pixels, 0)), np.argwhere((pixels == ROLE_COLORS["target"]).all(axis=-1))
     assert len(crate) > 3000
@@ -114,7 +115,7 @@ def test_a_sparse_surface_is_closed_and_hides_what_is_behind():
     ids=["boxes only", "empty", "all NaN", "one spot", "a line", "colourless with strays"],
 )
 def test_boxes_are_drawn_whatever_the_cloud(tmp_path, room, cloud):
-    assert roles_in(draw(tmp_path, replace(room, cloud=cloud), full_answer(room))) == set(ROLE_COLORS)
+    assert roles_in(draw(tmp_path, replace(room, cloud=cloud), full_answer(room))) == ROLES_WHEN_FOUND
 
 
 def test_a_viewpoint_inside_a_whole_room_gives_the_view_from_above(tmp_path, room):
@@ -133,7 +134,7 @@ def test_several_answers_share_one_picture(tmp_path, room):
     draw_answers(replace(room, cloud=None), answers, tmp_path / "a.PNG")
     with Image.open(tmp_path / "a.PNG") as image:
         left, right = np.array_split(np.asarray(image)[:-50], 2, axis=1)
-    assert (roles_in(left), roles_in(right)) == (set(ROLE_COLORS), set())
+    assert (roles_in(left), roles_in(right)) == (ROLES_WHEN_FOUND, set())
 
 
 def test_formats(tmp_path):
