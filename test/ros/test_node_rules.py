@@ -90,6 +90,9 @@ class WordGrounder:
     def __init__(self, **_):
         self.viewpoints = []
 
+    def warm_up_grounding(self):
+        pass
+
     def ground(self, scene, sentence, viewpoint=None):
         if sentence == "crash":
             raise ZeroDivisionError("a fault")
