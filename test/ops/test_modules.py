@@ -83,3 +83,19 @@ def test_a_compiled_layer_follows_new_input():
 def test_tracing_is_refused():
     with pytest.raises(RuntimeError, match="cannot record ball_query"):
         torch.jit.trace(QueryAndGroup(1.0, 2), (XYZ, XYZ))
+
+
+@pytest.mark.parametrize("columns", [2, 4])
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("features", lambda wrong: QueryAndGroup(2.0, 3)(XYZ, XYZ, wrong)),
+        ("features", lambda wrong: QueryAndGroup(2.0, 3, use_xyz=False)(XYZ, XYZ, wrong)),
+        ("features", lambda wrong: GroupAll(use_xyz=False)(XYZ, None, wrong)),
+        ("known_feats", lambda wrong: PointnetFPModule([2, 4])(XYZ, XYZ, FEATURES, wrong)),
+        ("unknow_feats", lambda wrong: PointnetFPModule([2, 4])(XYZ, XYZ, wrong, FEATURES)),
+    ],
+)
+def test_features_of_another_cloud_are_refused(name, call, columns):
+    with pytest.raises(ValueError, match=f"^{name} must have shape"):
+        call(torch.zeros(1, 1, columns))

@@ -6,6 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from .checks import check_shape
 from .gathering import gather_operation, grouping_operation, three_interpolate
 from .neighbours import ball_query, three_nn
 from .sampling import furthest_point_sample
@@ -23,6 +24,7 @@ class QueryAndGroup(nn.Module):
         if features is None and not self.use_xyz:
             raise ValueError("With use_xyz=False and no features there is nothing to group.")
         idx = ball_query(self.radius, self.nsample, xyz, new_xyz)
+        _check_features(features, "features", xyz)
         if features is not None and not self.use_xyz:
             return grouping_operation(features, idx)
         # Joining before grouping copies N columns, where joining after would copy M * nsample.
@@ -40,7 +42,14 @@ class GroupAll(nn.Module):
 
     def forward(self, xyz: Tensor, new_xyz: Tensor | None, features: Tensor | None = None) -> Tensor:
         """(B, 3 + C, 1, N) from `xyz` (B, N, 3), which is not centred, and `features` (B, C, N)."""
+        _check_features(features, "features", xyz)
         return (_join(xyz, features) if self.use_xyz or features is None else features)[:, :, None]
+
+
+def _check_features(features: Tensor | None, name: str, xyz: Tensor) -> None:
+    """Too many columns would pass unnoticed, since every index stays in range."""
+    if features is not None:
+        check_shape(features, name, (len(xyz), "C", xyz.shape[1]), xyz)
 
 
 def _join(xyz: Tensor, features: Tensor | None) -> Tensor:
@@ -137,10 +146,12 @@ class PointnetFPModule(nn.Module):
 
         Without `known`, `known_feats` (B, C2, 1) go to every point.
         """
+        _check_features(unknow_feats, "unknow_feats", unknown)
         if known is None:
             features = known_feats.expand(-1, -1, unknown.shape[1])
         else:
             distances, idx = three_nn(unknown, known)
+            _check_features(known_feats, "known_feats", known)
             nearness = 1 / (distances + 1e-8)
             # A point with no neighbour at all gets zeros, not 0 / 0.
             features = three_interpolate(known_feats, idx, nearness / nearness.sum(2, keepdim=True).clamp(min=1e-30))
