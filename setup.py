@@ -31,7 +31,7 @@ setup(
         shared("rviz", "*.rviz"),
     ],
     install_requires=[
-        "numba>=0.57",
+        "numba>=0.57,!=0.58.0",  # 0.58.0 installs beside NumPy 1.21, but then refuses it
         "numpy>=1.21",
         "pillow>=10.1",
         "pypcd4>=1.4",

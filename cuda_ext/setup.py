@@ -34,7 +34,7 @@ setup(
     description="The point operations of PointNet++ for any device, with the interface of pointnet2_ops.",
     license="Apache-2.0",
     python_requires=">=3.10",
-    install_requires=["numba>=0.57", "numpy>=1.21", "torch>=2.2"],
+    install_requires=["numba>=0.57,!=0.58.0", "numpy>=1.21", "torch>=2.2"],
     packages=["pointnet2_ops", "pointnet2_ops._ops", "pointnet2_ops._ops.cpu"],
     package_dir={"pointnet2_ops._ops": "../vg3d_core/ops"},
     ext_modules=[KERNELS] if NVCC else [],
