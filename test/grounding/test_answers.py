@@ -116,6 +116,13 @@ def test_a_doubtful_detection_is_not_safe_to_act_on(grounder, score, status):
         "leave the laptop alone",
         "stay away from the laptop",
         "stop pushing the laptop",
+        "whatever you do, don't touch the laptop",
+        "under no circumstances pick up the laptop",
+        "it is forbidden to take the laptop",
+        "refrain from touching the laptop",
+        "bring anything but the laptop",
+        "the laptop must not be moved",
+        "the laptop is off limits",
     ],
 )
 def test_a_prohibition_gives_no_target(grounder, sentence):
