@@ -3,8 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from vg3d_core.answer import Answer
 from vg3d_core.errors import InputError, ModelError, Vg3dError
-from vg3d_core.scene import Answer, Box, CameraView, Cloud, Scene, SceneObject
+from vg3d_core.scene import Box, CameraView, Cloud, Scene, SceneObject
 
 if TYPE_CHECKING:
     from vg3d_core.grounder import Grounder

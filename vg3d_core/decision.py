@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vg3d_core.answer import Answer, Status
 from vg3d_core.language.prohibition import only_forbids
-from vg3d_core.scene import Answer, SceneObject, Status
+from vg3d_core.scene import SceneObject
 
 if TYPE_CHECKING:
     from vg3d_core.models.matcher import Match

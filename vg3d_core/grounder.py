@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vg3d_core.answer import Answer
 from vg3d_core.checks import as_numbers
 from vg3d_core.decision import decide
 from vg3d_core.errors import InputError
@@ -15,12 +16,9 @@ from vg3d_core.models.grounding import load_grounding
 from vg3d_core.models.matcher import Matcher
 from vg3d_core.models.segmentation import load_segmentation
 from vg3d_core.models.weights import find_weights
-from vg3d_core.perception.boxes import fit_box
-from vg3d_core.perception.level import level
-from vg3d_core.perception.points import usable_points
+from vg3d_core.perception.perceiver import find_objects
 from vg3d_core.perception.segments import segment
-from vg3d_core.perception.surface import sample_surface
-from vg3d_core.scene import Answer, Cloud, Scene, SceneObject
+from vg3d_core.scene import Cloud, Scene
 
 MODELS = ("default",)
 
@@ -52,28 +50,7 @@ class Grounder:
 
     def perceive(self, cloud: Cloud, up: ArrayLike | None = None) -> Scene:
         """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
-        valid, origin = usable_points(cloud)
-        xyz = cloud.xyz[valid] - origin
-        rgb = None if cloud.rgb is None else cloud.rgb[valid]
-
-        axes, is_view = level(xyz, origin, cloud.optical, up)
-        xyz = xyz @ axes.T
-        surface = sample_surface(xyz, rgb)
-        segments = self._segmenter.run(lambda network: segment(surface, network))
-
-        objects = [
-            SceneObject(
-                id=number,
-                label=next(iter(part.names)),
-                box=fit_box(xyz[part.points], axes, origin),
-                indices=valid[part.points],
-                color=None if rgb is None else rgb[part.points].mean(0).round().astype(np.uint8),
-                score=part.score,
-                names=part.names,
-            )
-            for number, part in enumerate(segments)
-        ]
-        return Scene(objects, axes, viewpoint=np.zeros(3) if is_view else None, cloud=cloud)
+        return find_objects(cloud, up, lambda surface: self._segmenter.run(lambda network: segment(surface, network)))
 
     def ground(self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None) -> Answer:
         """Answer a sentence. "Left" and "behind" are judged from `viewpoint` (3,), by default the scene's own."""

@@ -1,11 +1,11 @@
-"""The data that flows through the pipeline: Cloud -> Scene of SceneObjects -> Answer."""
+"""The data that flows through the pipeline: a Cloud becomes a Scene of SceneObjects."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,6 @@ from vg3d_core.errors import InputError
 
 MAX_POINTS = 50_000_000
 MAX_OBJECTS = 5_000
-
-Status = Literal["found", "ambiguous", "not_found"]
 
 
 class CameraView:
@@ -143,6 +141,8 @@ class SceneObject:
         color: (3,) mean colour as uint8, or None.
         score: from 0 to 1, the confidence that this is one whole object.
         names: its likeliest names with their probabilities, best first.
+        appearance: (E,) a unit embedding of how it looks, or None.
+        taught_name: what a user has said that it is called, or None.
     """
 
     id: int
@@ -152,6 +152,8 @@ class SceneObject:
     color: np.ndarray | None
     score: float
     names: dict[str, float]
+    appearance: np.ndarray | None = field(default=None, repr=False)
+    taught_name: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain Python values, ready for JSON."""
@@ -227,34 +229,3 @@ class Scene:
                 for i, label in enumerate(labels)
             ]
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    """What a sentence means in a scene. Act on `target` only when `status` is "found".
-
-    Attributes:
-        target: the best candidate; None when not found.
-        candidates: objects with their probabilities, best first, whatever the status.
-        anchors: the other objects that the sentence leans on.
-        destination: where a command sends the target, or None.
-        message: the answer in words, for a person.
-    """
-
-    status: Status
-    target: SceneObject | None
-    candidates: list[tuple[SceneObject, float]]
-    anchors: list[SceneObject]
-    destination: SceneObject | None
-    message: str
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain Python values, ready for JSON."""
-        return {
-            "status": self.status,
-            "message": self.message,
-            "target": self.target and self.target.to_dict(),
-            "candidates": [{**obj.to_dict(), "probability": probability} for obj, probability in self.candidates],
-            "anchors": [obj.to_dict() for obj in self.anchors],
-            "destination": self.destination and self.destination.to_dict(),
-        }

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 import vg3d_core
+from vg3d_core.answer import Answer
 from vg3d_core.cli import files, options, terminal
 from vg3d_core.io.cloud_file import CLOUD_SUFFIXES, write_cloud
 from vg3d_core.picture import PICTURE_SUFFIXES
-from vg3d_core.scene import Answer
 
 MATCHING_IOU = 0.25
 

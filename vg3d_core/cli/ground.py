@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 import vg3d_core
+from vg3d_core.answer import Answer
 from vg3d_core.cli import files, options, terminal
 from vg3d_core.errors import InputError
 from vg3d_core.language.sentence import normalize_sentence
 from vg3d_core.picture import PICTURE_SUFFIXES
 from vg3d_core.picture.marks import marks_of
-from vg3d_core.scene import Answer, Scene
+from vg3d_core.scene import Scene
 from vg3d_core.speech import DEFAULT_WHISPER, require_extra
 
 STATUS_STYLES = {"found": "bold green", "ambiguous": "bold yellow", "not_found": "bold red"}

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from vg3d_core.scene import Answer, Box, SceneObject
+from vg3d_core.answer import Answer
+from vg3d_core.scene import Box, SceneObject
 
 # Sides within this ratio count as equal, so that noise does not turn a round object's frame by a quarter.
 _NEARLY_SQUARE = 0.85

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from vg3d_core.answer import Answer
 from vg3d_core.evaluation.overlap import aligned_iou, bounds_of
 from vg3d_core.handover.axes import turned_like
 from vg3d_core.handover.evidence import NOISE_M, SAME_COLOR, same_points, vacant_share
-from vg3d_core.scene import Answer, Box, Scene, SceneObject
+from vg3d_core.scene import Box, Scene, SceneObject
 
 MAX_MOVE_M = 1.0
 

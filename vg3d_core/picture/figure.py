@@ -7,13 +7,14 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
+from vg3d_core.answer import Answer
 from vg3d_core.errors import InputError
 from vg3d_core.io.atomic import replacing
 from vg3d_core.picture import PICTURE_SUFFIXES
 from vg3d_core.picture.marks import BACKGROUND, CARD, MUTED_TEXT, ROLE_COLORS, TEXT, marks_of
 from vg3d_core.picture.overlay import OVERSAMPLING, drawable, font
 from vg3d_core.picture.stage import Stage
-from vg3d_core.scene import Answer, Scene
+from vg3d_core.scene import Scene
 
 # Sizes in pixels.
 SINGLE_VIEW = (1200, 820)

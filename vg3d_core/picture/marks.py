@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from vg3d_core.scene import Answer, SceneObject
+from vg3d_core.answer import Answer
+from vg3d_core.scene import SceneObject
 
 Color = tuple[int, int, int]
 
