@@ -62,7 +62,7 @@ def decide(match: "Match", words: str) -> Answer:
 
     leaned_on = [match.objects[index] for index in np.argsort(-match.anchor) if match.anchor[index] > 0.5]
     anchors = [obj for obj in leaned_on if obj is not target and obj is not destination]
-    return Answer(status, target, candidates, anchors, destination, message)
+    return Answer(status, target, candidates, anchors, destination, message, [target] if status == "found" else [])
 
 
 def _trust(obj: SceneObject) -> float:

@@ -14,8 +14,12 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/CameraView.msg
   msg/CameraViews.msg
   msg/GroundedObject.msg
+  msg/Option.msg
+  msg/Reason.msg
+  msg/SceneChanges.msg
   srv/GroundObject.srv
   srv/ListObjects.srv
+  srv/TeachName.srv
   DEPENDENCIES action_msgs geometry_msgs sensor_msgs std_msgs
 )
 

@@ -5,7 +5,7 @@ string sentence
 
 # The request could not be answered, for instance because the sentence is empty.
 uint8 ERROR=0
-# One object fits. Act on the target only with this status.
+# One object fits, or all that the sentence asks for. Act on the target only with this status.
 uint8 FOUND=1
 # Several objects fit about equally well.
 uint8 AMBIGUOUS=2
@@ -33,3 +33,19 @@ GroundedObject[] anchors
 # Where a command sends the target: the shelf in "put the mug on the shelf". Its id is NONE unless the status is
 # FOUND and the destination is clear too.
 GroundedObject destination
+
+# Every object to act on when FOUND: the target, then the others for "all the mugs". Otherwise empty.
+GroundedObject[] targets
+
+# What to ask the speaker when AMBIGUOUS, such as "The red one or the blue one?", and its choices. May be empty.
+string question
+Option[] options
+
+# Give this as reply_to, with the speaker's reply as the sentence. 0 when there is no question.
+uint32 question_id
+
+# Which part failed when NOT_FOUND: "request", "kind", "color", "anchor", "description" or "declined".
+string failure
+
+# Which words matched which object.
+Reason[] reasons

@@ -2,7 +2,7 @@
 
 int32 NONE=-1
 
-# Unique within one scene, not across scenes. NONE means that there is no such object: ignore the other fields.
+# An object keeps its id from scene to scene. NONE means that there is no such object: ignore the other fields.
 int32 id -1
 
 # Its most likely name, such as "chair".

@@ -7,6 +7,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from vg3d_core import SceneObject
 from vg3d_core.handover.axes import long_side_first
 from vg3d_msgs.msg import Answer
 from vg3d_msgs.srv import GroundObject, ListObjects
@@ -45,6 +46,11 @@ class Commands:
     @property
     def is_active(self) -> bool:
         return self._scenes is not None
+
+    @property
+    def target(self) -> SceneObject | None:
+        """The object that the target frame is on."""
+        return self._handover.target
 
     def start(self, scenes: SceneSource, answerer: Answerer) -> None:
         self._scenes, self._answerer = scenes, answerer

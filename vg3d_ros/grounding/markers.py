@@ -15,6 +15,7 @@ STYLES = {
     "target": ("target", 0.45),
     "destination": ("destination", 0.3),
     "anchor": ("anchors", 0.3),
+    "unsure guess": ("candidates", 0.3),
     "other candidate": ("candidates", 0.3),
 }
 LABEL_HEIGHT_RANGE_M = (0.025, 0.16)
@@ -28,7 +29,7 @@ def no_markers() -> MarkerArray:
 
 def answer_to_markers(answer: Answer, frame_id: str) -> MarkerArray:
     """Each object is drawn once, in its first role. The best guess of an ambiguous answer is only a candidate."""
-    marks = [Mark(m.obj, "other candidate", m.share) if m.role == "unsure guess" else m for m in marks_of(answer)]
+    marks = marks_of(answer)
     if not marks:
         return no_markers()
     # No stamp: RViz then uses the latest transform, and the cloud's stamp may have left its TF buffer.
