@@ -5,7 +5,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGE = "vg3d_ros"
-DATA_FILES = ("*.safetensors", "*.md", "*.json", "*.txt")
+DATA_FILES = ("*.safetensors", "*.md", "*.json", "*.txt", "*.html", "*.css", "*.js")
+CLUSTER = ["dask[distributed]>=2024.1"]
 SPEECH = ["av>=11", "faster-whisper>=1.2.1,<1.3", "sounddevice>=0.4.6", "soxr>=0.3"]
 
 
@@ -31,11 +32,14 @@ setup(
         shared("rviz", "*.rviz"),
     ],
     install_requires=[
+        "jinja2>=3",
         "numba>=0.57,!=0.58.0",  # 0.58.0 installs beside NumPy 1.21, but then refuses it
         "numpy>=1.21",
         "pillow>=10.1",
         "pypcd4>=1.4",
+        "pyyaml>=5.4",
         "rich>=13",
+        "rosbags>=0.11.11,<0.12",
         "safetensors>=0.4",
         "scipy>=1.8",
         "torch>=2.2",
@@ -46,11 +50,14 @@ setup(
     ],
     extras_require={
         "bench": ["fpsample>=0.3", "open3d>=0.18"],
+        "cluster": CLUSTER,
         "speech": SPEECH,
         "dev": [
+            *CLUSTER,
             *SPEECH,
             "mypy>=2.5,<2.6",
             "piper-tts>=1.3",
+            "playwright>=1.40",
             "psutil",
             "pytest>=7,<9",
             "ruff>=0.17,<0.18",

@@ -8,10 +8,10 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 
+from vg3d_core.parameters import RELIABILITIES  # noqa: F401
 from vg3d_ros.diagnostics import Health
 from vg3d_ros.run import steady_timer
 
-RELIABILITIES = ("auto", "reliable", "best_effort")
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CHECK_PERIOD_SEC = 0.2
 SILENT_AFTER_SEC = 5.0

@@ -8,15 +8,8 @@ from rclpy.node import Node
 from rclpy.time import Time
 from tf2_ros import Buffer, TransformException, TransformListener
 
-from vg3d_core import InputError
-from vg3d_ros.conversions import nanoseconds, to_matrix
-
-# A cloud may wait for the whole perception of the one before it, which can outlast tf2's usual 10 s.
-HISTORY_SEC = 60
-
-
-class MissingTransform(InputError):
-    """TF cannot relate two frames at some time."""
+from vg3d_core.io.messages import nanoseconds, to_matrix
+from vg3d_core.transforms import HISTORY_SEC, MissingTransform, explain_missing
 
 
 class Transforms:
@@ -67,13 +60,4 @@ class Transforms:
     def _explain(self, target: str, source: str, error: TransformException) -> str:
         tree = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
         known = {*tree, *(frame["parent"] for frame in tree.values())}
-        missing = [f"'{frame}'" for frame in (target, source) if frame not in known]
-        if missing:
-            cause, advice = f"TF has no frame {' or '.join(missing)}", "Publish the transform"
-        else:
-            cause = str(error).strip().rstrip(".")
-            advice = "Check the publishers' clocks and use_sim_time, raise the parameter tf_timeout_sec"
-        return (
-            f"Cannot transform from '{source}' into the working frame '{target}': {cause}. "
-            f"Known frames: {', '.join(sorted(known)) or 'none'}. {advice}"
-        )
+        return explain_missing(target, source, known, str(error))

@@ -9,9 +9,10 @@ from rclpy.parameter import Parameter
 from ros_harness import CONFIG
 
 from vg3d_core import InputError
-from vg3d_ros.fusion.parameters import FusionParameters
-from vg3d_ros.grounding.parameters import GroundingParameters
-from vg3d_ros.speech.parameters import SpeechParameters
+from vg3d_core.parameters.fusion import FusionParameters
+from vg3d_core.parameters.grounding import GroundingParameters
+from vg3d_core.parameters.speech import SpeechParameters
+from vg3d_ros.parameters import declare
 
 NODES = {"grounding": GroundingParameters, "fusion": FusionParameters, "speech": SpeechParameters}
 
@@ -30,13 +31,13 @@ def test_each_node_reads_its_own_section_in_any_namespace(ros, file, namespace):
     for pattern, section in yaml.safe_load(path.read_text()).items():
         name = pattern.removeprefix("/**/")
         node = rclpy.create_node(name, namespace=namespace, cli_args=["--ros-args", "--params-file", str(path)])
-        assert NODES[name].declare(node) == NODES[name](**section["ros__parameters"])
+        assert declare(NODES[name], node) == NODES[name](**section["ros__parameters"])
         node.destroy_node()
 
 
 def test_parameters_are_described_and_cannot_change_under_a_running_node(ros):
     node = rclpy.create_node("described")
-    GroundingParameters.declare(node)
+    declare(GroundingParameters, node)
     assert all(node.describe_parameter(field.name).description for field in dataclasses.fields(GroundingParameters))
     assert not node.set_parameters([Parameter("working_frame", value="odom")])[0].successful
     node.destroy_node()

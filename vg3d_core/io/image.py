@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from vg3d_core.errors import InputError
+from vg3d_core.io.compressed_image import uncompressed
 from vg3d_core.scene import MAX_POINTS, CameraView, Cloud
 
 # Encoding -> NumPy type code. REP 118: integers are millimetres and floats are metres.
@@ -35,7 +36,9 @@ def decode_rgbd(depth: Any, color: Any | None, info: Any) -> Cloud:
     """The cloud of a depth image, in the camera's optical frame. Point `row * width + column` is that pixel's.
 
     `color` must be registered to `depth`, but may have another resolution. The cloud's view keeps that resolution.
+    Either may be a CompressedImage.
     """
+    depth, color = uncompressed(depth), color and uncompressed(color)
     metres = decode_depth(depth)
     K = decode_intrinsics(info, metres.shape)
     _check_same_frame(depth, info, "CameraInfo", "Use the CameraInfo that belongs to the depth image.")

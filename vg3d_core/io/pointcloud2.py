@@ -67,3 +67,14 @@ def _row_step(message: Any) -> int:
         f"points with point_step {message.point_step} and row_step {message.row_step} take {expected:,} bytes, "
         f"but its data has {length:,}."
     )
+
+
+def pack_points(xyz: np.ndarray, rgb: np.ndarray | None) -> tuple[list[str], np.ndarray]:
+    """The names of a PointCloud2's float32 fields, and its (N, fields) data, for `xyz` (N, 3) and `rgb` (N, 3)."""
+    names = ["x", "y", "z"] if rgb is None else ["x", "y", "z", "rgb"]
+    points = np.empty((len(xyz), len(names)), "<f4")
+    points[:, :3] = xyz
+    if rgb is not None:
+        color_bytes = points.view(np.uint8)[:, 12:]
+        color_bytes[:, :3], color_bytes[:, 3] = rgb[:, ::-1], 255
+    return names, points

@@ -11,13 +11,16 @@ from std_srvs.srv import Trigger
 
 from vg3d_core import InputError
 from vg3d_core.fusion import Frame, VoxelMap
+from vg3d_core.fusion.grouping import Reading
+from vg3d_core.fusion.placement import Placement
+from vg3d_core.parameters.fusion import FusionParameters
 from vg3d_ros.diagnostics import Diagnostics, Health
-from vg3d_ros.fusion.inputs import Inputs, Reading
+from vg3d_ros.fusion.inputs import Inputs
 from vg3d_ros.fusion.map_publisher import MapPublisher
-from vg3d_ros.fusion.parameters import FusionParameters
-from vg3d_ros.fusion.placement import Placement
+from vg3d_ros.parameters import declare
 from vg3d_ros.run import steady_timer
 from vg3d_ros.subscription import SILENT_AFTER_SEC
+from vg3d_ros.transforms import Transforms
 from vg3d_ros.worker import NewestWorker
 
 SLOW_UPDATE_SEC = 1.0
@@ -26,7 +29,7 @@ SLOW_UPDATE_SEC = 1.0
 class FusionNode(Node):
     def __init__(self) -> None:
         super().__init__("fusion")
-        self._settings = settings = FusionParameters.declare(self)
+        self._settings = settings = declare(FusionParameters, self)
         VoxelMap.warm_up()
         self._map = VoxelMap(settings.map_settings())
         self._map_lock = threading.Lock()
@@ -34,7 +37,7 @@ class FusionNode(Node):
         self._resets = self._received = self._fused = 0
         self._outcome, self._outcome_sec = Health(Health.OK, "Waiting for the first reading."), time.monotonic()
 
-        self._placement = Placement(self, settings.working_frame, settings.tf_timeout_sec)
+        self._placement = Placement(Transforms(self).look_up, settings, time.monotonic)
         self._publisher = MapPublisher(self)
         self._worker: NewestWorker[Callable[[], None]] = NewestWorker(lambda job: job(), self.get_logger())
         diagnostics = Diagnostics(self)

@@ -1,15 +1,14 @@
-"""Place the sensors' readings in the map's frame with tf2."""
+"""Place the sensors' readings in the map's frame."""
 
-import time
+from collections.abc import Callable
 
 import numpy as np
-from builtin_interfaces.msg import Time as Stamp
-from rclpy.node import Node
 
-from vg3d_core import InputError
+from vg3d_core.errors import InputError
 from vg3d_core.fusion.frame import Frame, is_sensor_frame
-from vg3d_ros.fusion.inputs import Reading
-from vg3d_ros.transforms import MissingTransform, Transforms
+from vg3d_core.fusion.grouping import Reading
+from vg3d_core.parameters.fusion import FusionParameters
+from vg3d_core.transforms import LATEST, LookUp, MissingTransform
 
 FIXED_FRAMES = ("earth", "world", "map", "odom")
 MOVED_M_OR_RAD = 0.005
@@ -17,16 +16,15 @@ ODOM_RETRY_SEC = 2.0
 
 
 class Placement:
-    """Its methods wait for TF, so they must not run on the thread that spins the node.
+    """In a node its methods wait for TF, so they must not run on the thread that spins it.
 
     Attributes:
         frame_id: the map's frame. Without a working frame, that of the first sensor.
     """
 
-    def __init__(self, node: Node, working_frame: str, timeout_sec: float) -> None:
-        self.frame_id = self._working_frame = working_frame.lstrip("/")
-        self._timeout_sec = timeout_sec
-        self._transforms = Transforms(node)
+    def __init__(self, look_up: LookUp, settings: FusionParameters, clock_sec: Callable[[], float]) -> None:
+        self.frame_id = self._working_frame = settings.working_frame.lstrip("/")
+        self._look_up, self._timeout_sec, self._clock_sec = look_up, settings.tf_timeout_sec, clock_sec
         self._pose_in_odom: np.ndarray | None = None
         self._retry_odom_sec = 0.0
 
@@ -43,12 +41,12 @@ class Placement:
         if not self._working_frame:
             return True
         prefix, slash, name = self._working_frame.rpartition("/")
-        if name in FIXED_FRAMES or time.monotonic() < self._retry_odom_sec:
+        if name in FIXED_FRAMES or self._clock_sec() < self._retry_odom_sec:
             return False
         try:
-            pose = self._transforms.look_up(f"{prefix}{slash}odom", self._working_frame, Stamp(), 0)
+            pose = self._look_up(f"{prefix}{slash}odom", self._working_frame, LATEST, 0)
         except MissingTransform:
-            self._retry_odom_sec = time.monotonic() + ODOM_RETRY_SEC
+            self._retry_odom_sec = self._clock_sec() + ODOM_RETRY_SEC
             return False
         if self._pose_in_odom is not None and np.allclose(pose, self._pose_in_odom, 0, MOVED_M_OR_RAD):
             return False
@@ -58,9 +56,9 @@ class Placement:
     def _place(self, reading: Reading) -> Frame:
         source = reading.header.frame_id.lstrip("/")
         try:
+            pose = self._look_up(self.frame_id, source, reading.header.stamp, self._timeout_sec)
             cloud = reading.decode()
-            pose = self._transforms.look_up(self.frame_id, source, reading.header.stamp, self._timeout_sec)
         except InputError as error:
-            raise InputError(f"A message on {reading.topic} was dropped. {error}") from error
+            raise type(error)(f"A message on {reading.topic} was dropped. {error}") from error
         from_sensor = cloud.optical or (is_sensor_frame(source) and source != self._working_frame)
         return Frame(cloud, pose, reading.stamp_ns, frame_id=source, from_sensor=from_sensor)

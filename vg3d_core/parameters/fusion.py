@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass, fields
 
-from vg3d_core import InputError
+from vg3d_core.errors import InputError
 from vg3d_core.fusion import MapSettings
-from vg3d_ros.parameters import Parameters, parameter
-from vg3d_ros.subscription import RELIABILITIES
+from vg3d_core.parameters import RELIABILITIES, Parameters, parameter
 
 _MAP = MapSettings()
 
@@ -55,7 +54,18 @@ class FusionParameters(Parameters):
             )
         if not cameras and not self.cloud_topics:
             object.__setattr__(self, "cloud_topics", ("points",))
+        seen = set()
+        for name in ("cloud_topics", "depth_topics", "color_topics"):
+            for topic in getattr(self, name):
+                if topic in seen:
+                    raise InputError(f"The topic '{topic}' is given twice, the second time in the parameter {name}.")
+                seen.add(topic)
         self.map_settings()
+
+    @property
+    def sensor_topics(self) -> tuple[str, ...]:
+        """The topics whose messages are grouped by their stamps."""
+        return (*self.cloud_topics, *self.depth_topics, *self.color_topics)
 
     def map_settings(self) -> MapSettings:
         return MapSettings(**{spec.name: getattr(self, spec.name) for spec in fields(MapSettings)})
