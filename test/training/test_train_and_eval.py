@@ -93,9 +93,8 @@ def test_eval_scores_each_subset(data, capsys):
 
 def test_trained_grounding_weights_are_seeded_and_load(data, tmp_path):
     for name in "ab":
-        assert (
-            run("train", "grounding", "--data", data, "--output", tmp_path / name, "--steps", 2, "--device", "cpu") == 0
-        )
+        options = ["--data", data, "--furniture", data, "--steps", 6, "--device", "cpu"]
+        assert run("train", "grounding", *options, "--output", tmp_path / name) == 0
     first, second = ((tmp_path / name / "grounding.safetensors").read_bytes() for name in "ab")
     assert first == second
     report = evaluate_sentences(Grounder(weights=tmp_path / "a"), data, "nr3d", "dev", False, None)

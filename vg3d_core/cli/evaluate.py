@@ -2,18 +2,25 @@
 
 import dataclasses
 from enum import Enum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import vg3d_core
 from vg3d_core.cli import options, terminal
 
+if TYPE_CHECKING:
+    from vg3d_core.evaluation.report import Report
+
 
 class Benchmark(str, Enum):
     nr3d = "nr3d"
     sr3d = "sr3d"
     scanrefer = "scanrefer"
+    language = "language"
+    huric = "huric"
+    honesty = "honesty"
     rooms = "rooms"
     tabletops = "tabletops"
 
@@ -23,9 +30,14 @@ class Split(str, Enum):
     test = "test"
 
 
+FROM_RAW_POINTS = (Benchmark.rooms, Benchmark.tabletops)
+
+
 def evaluate(
-    benchmark: Annotated[Benchmark, typer.Argument(help="Rooms and tabletops start from raw points.")],
-    data: options.Data,
+    benchmark: Annotated[Benchmark, typer.Argument(help="Those from rooms on start from raw points.")],
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The data folder. Only `language` needs none.")
+    ] = None,
     split: Annotated[Split, typer.Option(help="Sentence benchmarks: choose on dev, report on test.")] = Split.test,
     predicted_labels: Annotated[
         bool, typer.Option("--predicted-labels", help="Give the true boxes a classifier's labels.")
@@ -41,27 +53,56 @@ def evaluate(
     text_encoder: options.TextEncoder = None,
 ) -> None:
     """Print a benchmark's table, in percent. The first candidate counts, whatever the status."""
-    from vg3d_core.evaluation.clouds import evaluate_clouds
-    from vg3d_core.evaluation.sentences import evaluate_sentences
+    from vg3d_core.evaluation.language import evaluate_language
     from vg3d_core.models.weights import fold_folder
 
-    if benchmark in (Benchmark.rooms, Benchmark.tabletops):
-        if folds and weights is None:
+    folders = [weights]
+    if folds and benchmark in FROM_RAW_POINTS:
+        if weights is None:
             raise typer.BadParameter("give the folder of `vg3d train --folds` as --weights.", param_hint="--folds")
-        folders = [fold_folder(weights, fold, folds) for fold in range(folds)] if weights and folds else [weights]
-        grounders = [vg3d_core.Grounder(model, device, folder, text_encoder) for folder in folders]
-        reports = evaluate_clouds(grounders, data, benchmark.value, limit)
+        folders = [fold_folder(weights, fold, folds) for fold in range(folds)]
+    grounders = [vg3d_core.Grounder(model, device, folder, text_encoder) for folder in folders]
+
+    if benchmark is Benchmark.language:
+        reports = [evaluate_language(grounders[0], split.value, limit)]
+    elif data is None:
+        raise typer.BadParameter(f"{benchmark.value} needs the data folder.", param_hint="--data")
+    elif benchmark in FROM_RAW_POINTS:
+        reports = _from_raw_points(benchmark, grounders, data, limit)
     else:
-        grounder = vg3d_core.Grounder(model, device, weights, text_encoder)
-        reports = [evaluate_sentences(grounder, data, benchmark.value, split.value, predicted_labels, limit)]
+        reports = [_from_boxes(benchmark, grounders[0], data, split.value, predicted_labels, limit)]
 
     if as_json:
         terminal.print_json({"tables": [dataclasses.asdict(report) for report in reports]})
     else:
         for report in reports:
-            terminal.say(terminal.plain(report.title, "bold"))
-            columns = {name: [row[name] for row in report.rows.values()] for name in report.rows["overall"]}
-            cells = {
-                name: ["-" if value is None else str(value) for value in values] for name, values in columns.items()
-            }
-            terminal.print_table({"subset": list(report.rows), **cells})
+            _print(report)
+
+
+def _from_boxes(
+    benchmark: Benchmark, grounder: "vg3d_core.Grounder", data: Path, split: str, predicted: bool, limit: int | None
+) -> "Report":
+    from vg3d_core.evaluation.commands import evaluate_commands
+    from vg3d_core.evaluation.honesty import evaluate_honesty
+    from vg3d_core.evaluation.sentences import evaluate_sentences
+
+    if benchmark is Benchmark.huric:
+        return evaluate_commands(grounder, data, split, limit)
+    if benchmark is Benchmark.honesty:
+        return evaluate_honesty(grounder, data, split, limit)
+    return evaluate_sentences(grounder, data, benchmark.value, split, predicted, limit)
+
+
+def _from_raw_points(
+    benchmark: Benchmark, grounders: list["vg3d_core.Grounder"], data: Path, limit: int | None
+) -> list["Report"]:
+    from vg3d_core.evaluation.clouds import evaluate_clouds
+
+    return evaluate_clouds(grounders, data, benchmark.value, limit)
+
+
+def _print(report: "Report") -> None:
+    terminal.say(terminal.plain(report.title, "bold"))
+    rows = list(report.rows.values())
+    cells = {name: ["-" if row.get(name) is None else str(row[name]) for row in rows] for name in rows[0]}
+    terminal.print_table({"subset": list(report.rows), **cells})

@@ -14,7 +14,7 @@ class Network(str, Enum):
     segmentation = "segmentation"
 
 
-SHIPPED_STEPS = {Network.grounding: 3_600, Network.segmentation: 8_000}
+SHIPPED_STEPS = {Network.grounding: 3_200, Network.segmentation: 8_000}
 
 
 def train(
@@ -26,9 +26,12 @@ def train(
     folds: Annotated[
         int, typer.Option(min=0, max=10, help="Segmentation: also train this many models for cross-validation.")
     ] = 0,
-    furniture: Annotated[
-        Path, typer.Option(metavar="DIR", help="Segmentation: Sweet Home 3D's .sh3f furniture libraries.")
-    ] = Path("/usr/share/sweethome3d/furniture"),
+    furniture: Annotated[Path, typer.Option(metavar="DIR", help="Sweet Home 3D's .sh3f furniture libraries.")] = Path(
+        "/usr/share/sweethome3d/furniture"
+    ),
+    start_from: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Grounding: begin from these weights, not from random ones.")
+    ] = None,
     device: options.Device = None,
 ) -> None:
     """Train a network. Run the same command again to resume."""
@@ -42,7 +45,7 @@ def train(
     with files.writing(output):
         output.mkdir(parents=True, exist_ok=True)
     if network is Network.grounding:
-        train_grounding(data, output, steps, seed, chosen_device)
+        train_grounding(data, furniture, output, steps, seed, start_from, chosen_device)
     else:
         train_segmentation(data, furniture, output, steps, seed, folds, chosen_device)
     terminal.print_note(f"Wrote {output / network.value}.safetensors. Use it with --weights {output}")

@@ -7,7 +7,10 @@ from torch.nn import functional
 from vg3d_core.models.object_batch import ObjectBatch
 
 OBJECT_FEATURES = 78
+DETAIL_FEATURES = 30
 PAIR_FEATURES = 44
+
+_HUES = torch.arange(12) * torch.pi / 6
 
 
 class Geometry:
@@ -72,6 +75,31 @@ class Geometry:
         return torch.cat(
             [measures.clamp(-6, 6), (2 * difference).tanh(), below, above, *others, self.has_viewer + 0 * scale], -1
         )
+
+    def of_details(self) -> Tensor:
+        """(B, K, DETAIL_FEATURES): hue, shape, and each object's place in its kind's row, for the viewer."""
+        rgb = self.objects.colors.nan_to_num(0.5)
+        red, green, blue = rgb.unbind(-1)
+        hue = torch.atan2(3**0.5 * (green - blue), 2 * red - green - blue)
+        vividness = (3 * (rgb.amax(-1) - rgb.amin(-1)) / (rgb.amax(-1) + 0.15)).tanh()
+        hues = (8 * (hue[..., None] - _HUES.to(hue.device)).cos() - 8).exp() * vividness[..., None] * 2
+
+        log_size = (self.objects.sizes + 0.02).log()
+        long, short = log_size[..., :2].amax(-1), log_size[..., :2].amin(-1)
+        seen = _bearing(self.from_viewer, self.ahead)
+        to_kin = torch.cdist(self.xy, self.xy) + 3 * self.scale[..., None] * (1 - self.kinship)
+        measures = [
+            long - short,
+            long - log_size[..., 2],
+            _squash(to_kin.amin(-1)),
+            torch.atan2(seen[..., 1], seen[..., 0] + 1e-6),
+        ]
+        stacked = torch.stack(measures, -1)
+        below, above = self._kin_below_and_above(stacked)
+        ranks = -torch.stack([below[..., 3], above[..., 3]], -1).clamp(min=1e-4).log()
+        places = (1 - (ranks[..., None] - torch.arange(1, 5, device=ranks.device)).abs()).clamp(min=0).flatten(2)
+        shape = [stacked[..., :3], below[..., :3], above[..., :3]]
+        return torch.cat([hues, vividness[..., None], *shape, 2 * places * self.has_viewer], -1)
 
     def of_pairs(self) -> Tensor:
         """(B, K, K, PAIR_FEATURES): entry [i, j] describes object j as it lies from object i."""

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vg3d_core.models.geometry import OBJECT_FEATURES, PAIR_FEATURES, Geometry
+from vg3d_core.models.geometry import DETAIL_FEATURES, OBJECT_FEATURES, PAIR_FEATURES, Geometry
 from vg3d_core.models.graph_attention import MemoryGraphAttention, WordAttention, feed_forward, padding_bias
 from vg3d_core.models.object_batch import ObjectBatch
 from vg3d_core.models.pruning import TargetNameHead, prune
+from vg3d_core.models.reviser import LabelReviser
 from vg3d_core.models.text_encoder import DEFAULT_TEXT_ENCODER, Names, TextEncoder
-from vg3d_core.models.weights import load_weights
+from vg3d_core.models.weights import load_weights, start_from
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class GroundingConfig:
     layers: int = 4
     pair_width: int = 32
     memory_slots: int = 8
+    known_labels: tuple[str, ...] = ("",)
 
 
 class GroundingLogits(NamedTuple):
@@ -36,7 +39,11 @@ class GroundingLogits(NamedTuple):
         target, destination: (B, K + 1); the last stands for "none".
         anchor: (B, K) that the sentence leans on the object.
         kind: (B, K) that the object is of the target's kind.
+        fits: (B, K) that it fits the whole description.
         name: (B, L) that the name is the target's.
+        several, request: (B,) that the sentence asks for all that fit; that it asks for an object at all.
+        roles: (B, T, 4) that a token names nothing, the target, an anchor or the destination.
+        likeness: (B, K, T) up to 1, how like each token is to the object's names. Not a logit.
     """
 
     kept: Tensor
@@ -45,7 +52,12 @@ class GroundingLogits(NamedTuple):
     destination: Tensor
     anchor: Tensor
     kind: Tensor
+    fits: Tensor
     name: Tensor
+    several: Tensor
+    request: Tensor
+    roles: Tensor
+    likeness: Tensor
 
 
 class GroundingNetwork(nn.Module):
@@ -57,7 +69,7 @@ class GroundingNetwork(nn.Module):
         self.target_name = TargetNameHead(self.text.width)
         self.embed_words = nn.Sequential(nn.Linear(self.text.width, width), nn.LayerNorm(width))
         self.embed_meaning = nn.Linear(self.text.width, width)
-        self.embed_objects = feed_forward(OBJECT_FEATURES + 4, 2 * width, width)
+        self.embed_objects = feed_forward(OBJECT_FEATURES + 4 + DETAIL_FEATURES, 2 * width, width)
         self.embed_pairs = feed_forward(PAIR_FEATURES, 2 * config.pair_width, config.pair_width)
         self.read = nn.ModuleList(WordAttention(width, heads) for _ in range(layers + 1))
         self.relate = nn.ModuleList(
@@ -67,8 +79,10 @@ class GroundingNetwork(nn.Module):
             nn.Sequential(nn.LayerNorm(width), feed_forward(width, 2 * width, width)) for _ in range(layers + 1)
         )
         self.dropout = nn.Dropout(0.1)
-        self.decide = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 4))
-        self.decide_none = feed_forward(2 * width, width, 2)
+        self.decide = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 5))
+        self.decide_none = feed_forward(2 * width + 4, width, 4)
+        self.tag = nn.Linear(self.text.width, 4)
+        self.reviser = LabelReviser(config.known_labels)
 
     def forward(self, tokens: Tensor, scene: ObjectBatch, names: Names, viewpoint: Tensor) -> GroundingLogits:
         """Ground `tokens` (B, T), seen from `viewpoint` (B, 3; NaN for none)."""
@@ -83,7 +97,9 @@ class GroundingNetwork(nn.Module):
         with torch.autocast(tokens.device.type, enabled=False):
             meanings = objects.expect(names.meanings.expand(len(kept), -1, -1))
             geometry = Geometry(objects, scene.half_extent(), viewpoint, _kinship(objects, meanings, named[..., 0]))
-            features = torch.cat([geometry.of_objects(), named, (named[..., :1] + 1e-4).log() / 4], -1)
+            features = torch.cat(
+                [geometry.of_objects(), named, (named[..., :1] + 1e-4).log() / 4, geometry.of_details()], -1
+            )
             pair_features = geometry.of_pairs()
         states = (self.dropout(self.embed_meaning(8 * meanings)) + self.embed_objects(features)).float()
         pairs = self.embed_pairs(pair_features)
@@ -97,22 +113,40 @@ class GroundingNetwork(nn.Module):
 
         states = states + self.read[-1](states, words, word_bias, match)
         states = states + self.think[-1](states)
-        target, destination, anchor, kind = (self.decide(states).float() + object_bias[:, 0, 0, :, None]).unbind(-1)
+        decided = self.decide(states).float() + object_bias[:, 0, 0, :, None]
+        target, destination, anchor, kind, fits = decided.unbind(-1)
+        roles = self.tag(text.states).float()
         best = functional.layer_norm((target.detach().softmax(1)[..., None] * states).sum(1), states.shape[-1:])
-        none = self.decide_none(torch.cat([words[:, 0], best], -1)).float()
+        unmatched = _unmatched(roles.detach(), text.present, match, objects)
+        overall = self.decide_none(
+            torch.cat([words[:, 0], best, unmatched, fits.amax(1, keepdim=True).tanh()], -1)
+        ).float()
         return GroundingLogits(
             kept,
             left_out,
-            torch.cat([target, none[:, :1]], 1),
-            torch.cat([destination, none[:, 1:]], 1),
+            torch.cat([target, overall[:, :1]], 1),
+            torch.cat([destination, overall[:, 1:2]], 1),
             anchor,
             kind,
+            fits,
             name_logits,
+            overall[:, 2],
+            overall[:, 3],
+            roles,
+            match,
         )
 
 
 def load_grounding(path: Path, text_encoder: str | None = None) -> GroundingNetwork:
     override: dict[str, Any] = {"text_encoder": text_encoder} if text_encoder else {}
+    if "tag.weight" not in safetensors.torch.load_file(path):  # until the shipped weights have the new outputs
+        network = GroundingNetwork(GroundingConfig(**override)).eval()
+        for head in (network.decide[1], network.decide_none[2], network.tag):
+            nn.init.zeros_(head.weight)
+        start_from(network, path)
+        network.decide_none[2].bias.data[2:] = torch.tensor([-9.0, 9.0])
+        network.tag.bias.data[:] = torch.tensor([9.0, 0, 0, 0])
+        return network
     return load_weights(path, lambda config: GroundingNetwork(GroundingConfig(**config | override)))
 
 
@@ -124,3 +158,9 @@ def _kinship(objects: ObjectBatch, meanings: Tensor, is_target_kind: Tensor) -> 
     is_other = 1 - torch.eye(unit.shape[1], device=unit.device)
     is_object = (objects.scores / 0.7).clamp(max=1) * objects.present
     return torch.maximum(alike, rival[:, None] * rival[:, :, None]) * is_other * is_object[:, None]
+
+
+def _unmatched(roles: Tensor, is_token: Tensor, match: Tensor, objects: ObjectBatch) -> Tensor:
+    """(B, 3) for the target, the anchors and the destination: how unlike every object's name one of its words is."""
+    likeness = (match * objects.present[..., None]).amax(1)
+    return 4 * (roles.softmax(-1)[..., 1:] * ((1 - likeness) * is_token)[..., None]).amax(1)

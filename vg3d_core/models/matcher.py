@@ -1,6 +1,7 @@
 """Run the grounding network on one sentence, reusing what it worked out about the scene."""
 
 import threading
+from collections.abc import Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -20,22 +21,36 @@ _KIND_EXPONENT = 0.5
 
 
 class Match(NamedTuple):
-    """Probabilities (K,) over the objects that survived pruning. What `target` or `destination` lack of 1 is "none".
+    """Probabilities for a sentence of W words, over the K objects that survived pruning.
 
-    `left_out` counts the objects that the sentence may be about, but that there was no room to compare.
+    Attributes:
+        target, destination: (K,). What they lack of 1 is "none".
+        anchor: (K,) that the sentence leans on the object.
+        kind, fits: (K,) that it is of the target's kind; that it fits the whole description.
+        several, request: that the sentence asks for all that fit; that it asks for an object at all.
+        roles: (W, 3) that a word names the target, an anchor or the destination.
+        likeness: (K, W) up to 1, how like each word is to the object's names. Not a probability.
+        left_out: how many objects the sentence may be about, but there was no room to compare.
     """
 
     objects: list[SceneObject]
     target: np.ndarray
     destination: np.ndarray
     anchor: np.ndarray
+    kind: np.ndarray
+    fits: np.ndarray
+    several: float
+    request: float
+    roles: np.ndarray
+    likeness: np.ndarray
     left_out: int = 0
 
 
 class _EncodedScene(NamedTuple):
+    table: ObjectTable
+    vocabulary: Vocabulary
     objects: ObjectBatch
     names: Names
-    origin: np.ndarray
 
 
 class Matcher:
@@ -48,35 +63,64 @@ class Matcher:
         self._lock = threading.Lock()
 
     @torch.inference_mode()
-    def match(self, scene: Scene, words: str, viewpoint: np.ndarray | None) -> Match:
-        """Match normalised `words` to a scene's objects, seen from `viewpoint` (3,) in the cloud's frame."""
+    def match(
+        self, scene: Scene, words: str, viewpoint: np.ndarray | None, evidence: Mapping[str, np.ndarray] | None = None
+    ) -> Match:
+        """Match normalised `words` to a scene's objects, seen from `viewpoint` (3,) in the cloud's frame.
+
+        `evidence` gives further names, each with the probability (N,) that it is each object's.
+        """
+        count = len(words.split())
         if not scene.objects:
-            return Match([], np.empty(0), np.empty(0), np.empty(0))
+            none = np.empty(0)
+            return Match([], none, none, none, none, none, 0.0, 1.0, np.zeros((count, 3)), np.empty((0, count)))
         with self._lock:
-            if scene not in self._scenes:
-                self._scenes[scene] = self._encode(scene)
-            objects, names, origin = self._scenes[scene]
-            tokens = self._network.text.tokenize([words])
-        viewer = np.full(3, np.nan) if viewpoint is None else scene.axes @ viewpoint - origin
-        logits = self._network(tokens, objects, names, objects.centers.new_tensor(viewer[None]))
+            encoded = self._with_evidence(self._encoded(scene), evidence) if evidence else self._encoded(scene)
+            tokens, word_of_token = self._network.text.tokenize([words])
+        viewer = np.full(3, np.nan) if viewpoint is None else scene.axes @ viewpoint - encoded.table.origin()
+        logits = self._network(tokens, encoded.objects, encoded.names, encoded.objects.centers.new_tensor(viewer[None]))
+
+        def by_word(by_token: torch.Tensor) -> np.ndarray:
+            """(W, C) the largest of each word's tokens (T, C). The last row takes the tokens of no word."""
+            values = np.zeros((count + 1, by_token.shape[1]))
+            np.maximum.at(values, word_of_token[0].clip(max=count), by_token.cpu().numpy())
+            return values[:-1]
+
+        anchor, kind, fits = torch.cat([logits.anchor, logits.kind, logits.fits]).sigmoid().cpu().numpy()
         return Match(
             [scene.objects[index] for index in logits.kept[0].tolist()],
             _calibrated(logits.target[0], logits.kind[0]).cpu().numpy(),
             logits.destination[0].softmax(0)[:-1].cpu().numpy(),
-            logits.anchor[0].sigmoid().cpu().numpy(),
+            anchor,
+            kind,
+            fits,
+            float(logits.several.sigmoid()),
+            float(logits.request.sigmoid()),
+            by_word(logits.roles[0].softmax(-1)[:, 1:]),
+            by_word(logits.likeness[0].T).T,
             int(logits.left_out[0]),
         )
 
-    def _encode(self, scene: Scene) -> _EncodedScene:
-        vocabulary = Vocabulary()
-        table = ObjectTable.from_scene(scene, vocabulary)
+    def _encoded(self, scene: Scene) -> _EncodedScene:
+        if scene not in self._scenes:
+            vocabulary = Vocabulary()
+            table = self._network.reviser.revise(ObjectTable.from_scene(scene, vocabulary), vocabulary)
+            self._scenes[scene] = self._encode(table, vocabulary)
+        return self._scenes[scene]
+
+    def _with_evidence(self, scene: _EncodedScene, evidence: Mapping[str, np.ndarray]) -> _EncodedScene:
+        vocabulary = Vocabulary(scene.vocabulary)
+        names = np.array([vocabulary[name] for name in evidence])
+        return self._encode(scene.table.with_evidence(names, np.column_stack(list(evidence.values()))), vocabulary)
+
+    def _encode(self, table: ObjectTable, vocabulary: Vocabulary) -> _EncodedScene:
         if len(self._names) > _MAX_REMEMBERED_NAMES:
             self._names.clear()
         if new := [name for name in vocabulary if name not in self._names]:
             self._names.update(zip(new, zip(*self._network.text.embed_names(new), strict=True), strict=True))
         meanings, pieces = zip(*(self._names[name] for name in vocabulary), strict=True)
         names = Names(torch.stack(meanings), torch.stack(pieces))
-        return _EncodedScene(ObjectBatch.from_tables([table]).to(self._device), names, table.origin())
+        return _EncodedScene(table, vocabulary, ObjectBatch.from_tables([table]).to(self._device), names)
 
 
 def _calibrated(target: torch.Tensor, kind: torch.Tensor) -> torch.Tensor:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from vg3d_core.language.sentence import plain_words
 from vg3d_core.scene import Scene
@@ -45,19 +46,29 @@ class ObjectTable:
     def from_scene(cls, scene: Scene, vocabulary: Vocabulary) -> ObjectTable:
         """The table of a scene with at least one object. Its names are added to `vocabulary`."""
         objects = scene.objects
-        corners = np.stack([obj.box.corners() for obj in objects]) @ scene.axes.T
+        turns = scene.axes @ Rotation.from_quat([obj.box.orientation for obj in objects]).as_matrix()
         names = np.zeros((len(objects), NAMES_PER_OBJECT), np.int64)
         weights = np.zeros(names.shape)
         for row, obj in enumerate(objects):
             for column, (name, weight) in enumerate(list(obj.names.items())[:NAMES_PER_OBJECT]):
                 names[row, column], weights[row, column] = vocabulary[plain_words(name)], weight
         return cls(
-            centers=corners.mean(1),
-            sizes=np.ptp(corners, axis=1),
+            centers=np.array([obj.box.center for obj in objects]) @ scene.axes.T,
+            sizes=np.einsum("nij,nj->ni", np.abs(turns), [obj.box.size for obj in objects]),
             colors=np.array([np.full(3, np.nan) if obj.color is None else obj.color / 255 for obj in objects]),
             scores=np.array([obj.score for obj in objects]),
             names=names,
             name_weights=weights,
+        )
+
+    def with_evidence(self, names: np.ndarray, chances: np.ndarray) -> ObjectTable:
+        """Each object gets the further `names` (P,) with probabilities `chances` (N, P); its own share the rest."""
+        chances = chances / chances.sum(1, keepdims=True).clip(1)
+        numbers = np.hstack([self.names, np.broadcast_to(names, chances.shape)])
+        weights = np.hstack([self.name_weights * (1 - chances.sum(1, keepdims=True)), chances])
+        best = np.argsort(-weights, axis=1, kind="stable")[:, :NAMES_PER_OBJECT]
+        return replace(
+            self, names=np.take_along_axis(numbers, best, 1), name_weights=np.take_along_axis(weights, best, 1)
         )
 
     def origin(self) -> np.ndarray:

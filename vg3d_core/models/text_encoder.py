@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -80,14 +81,15 @@ class TextEncoder(nn.Module):
         self.frozen.eval()
         return self
 
-    def tokenize(self, sentences: Sequence[str], multiple_of: int | None = None) -> Tensor:
-        """(B, T) token ids."""
+    def tokenize(self, sentences: Sequence[str], multiple_of: int | None = None) -> tuple[Tensor, np.ndarray]:
+        """(B, T) token ids, and (B, T) the word of its sentence that each belongs to; -1 for none."""
         encoded = self.tokenizer(list(sentences), padding=True, truncation=True, pad_to_multiple_of=multiple_of)
-        return torch.tensor(encoded["input_ids"], device=self.frozen.device)
+        words = [[-1 if word is None else word for word in encoding.word_ids] for encoding in encoded.encodings]
+        return torch.tensor(encoded["input_ids"], device=self.frozen.device), np.array(words)
 
     @torch.no_grad()
     def embed_names(self, names: Sequence[str]) -> Names:
-        tokens = self.tokenize(names)[:, :_MAX_NAME_TOKENS]
+        tokens = self.tokenize(names)[0][:, :_MAX_NAME_TOKENS]
         present = tokens != self.tokenizer.pad_token_id
         states = self.frozen(input_ids=tokens, attention_mask=present).last_hidden_state
         pieces = functional.pad(tokens, (0, _PIECES_PER_NAME), value=self.tokenizer.pad_token_id)

@@ -69,3 +69,18 @@ def load_weights(path: Path, build: Callable[[dict[str, Any]], Network]) -> Netw
         raise misfit
     network.load_state_dict(tensors, strict=False)
     return network.eval()
+
+
+def start_from(network: nn.Module, path: Path) -> None:
+    """Copy a file's parameters into a network that may have more. Further inputs start with no weight."""
+    try:
+        saved = safetensors.torch.load_file(path)
+    except (OSError, safetensors.SafetensorError) as error:
+        raise ModelError(f"The weights {path} are missing or damaged ({error}).") from error
+    parameters = trained_parameters(network)
+    if not saved.keys() <= parameters.keys():
+        raise ModelError(f"The weights {path} belong to another kind of network.")
+    for name, values in saved.items():
+        shared = tuple(map(slice, map(min, values.shape, parameters[name].shape)))
+        parameters[name].data[shared[0]] = 0
+        parameters[name].data[shared] = values[shared].float()

@@ -1,6 +1,6 @@
 """Layouts of everyday things on a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -83,9 +83,46 @@ def random_tabletop(random: np.random.Generator, clutter: int = 1) -> Tabletop:
         str(random.choice(["brown", "white", "gray"])),
         *map(str, random.choice(list(COLORS), len(labels) - 1)),
     ]
-    colors = np.array([COLORS[name] for name in color_names], float)
-    colors += random.uniform(0, 0.35, (len(labels), 1)) * (colors.mean(1, keepdims=True) - colors)
-    colors = (colors * random.uniform(0.78, 1.1, (len(labels), 1)) + random.normal(0, 5, colors.shape)).clip(0, 255)
+    colors = _lit(color_names, random)
     heading, distance = random.uniform(0, 2 * np.pi), random.uniform(0.7, 1.4)
     viewpoint = np.array([distance * np.cos(heading), distance * np.sin(heading), table[2] + random.uniform(0.3, 0.9)])
     return Tabletop(labels, np.array(centers), np.array(sizes), np.array(yaws), colors, color_names, viewpoint)
+
+
+def lined_up(top: Tabletop, random: np.random.Generator) -> Tabletop:
+    """The same table with a row of like things across the viewer's sight, in place of whatever was in the way."""
+    count, model = int(random.integers(3, 8)), int(random.integers(1, len(top.labels)))
+    sizes = top.sizes[model] * random.lognormal(0, random.choice([0.0, 0.25]), (count, 1))
+    heading = np.arctan2(top.viewpoint[1], top.viewpoint[0]) + np.pi / 2 + random.normal(0, 0.25)
+    along = np.cumsum(sizes[:, :2].max() * random.uniform(1.1, 1.8, count))
+    xy = np.outer(along - along.mean(), (np.cos(heading), np.sin(heading))) + random.normal(0, 0.1, 2)
+    room = np.linalg.norm(top.centers[:, None, :2] - xy, axis=2).min(1) - top.sizes[:, :2].max(1) / 2 - sizes.max() / 2
+    kept = [0, *(i for i in range(1, len(room)) if room[i] > 0 and top.labels[i] != top.labels[model])]
+    color_names = [str(name) for name in random.choice(random.choice(list(COLORS), random.integers(1, 4)), count)]
+    table = np.append(np.maximum(top.sizes[0, :2], 2 * np.abs(xy).max(0) + sizes.max()), top.sizes[0, 2])
+    return replace(
+        top,
+        labels=[top.labels[i] for i in kept] + [top.labels[model]] * count,
+        centers=np.vstack([top.centers[kept], np.column_stack([xy, table[2] + sizes[:, 2] / 2])]),
+        sizes=np.vstack([table, top.sizes[kept[1:]], sizes]),
+        yaws=np.append(top.yaws[kept], np.zeros(count)),
+        colors=np.vstack([top.colors[kept], shades_of(color_names, random)]),
+        color_names=[top.color_names[i] for i in kept] + color_names,
+    )
+
+
+def shades_of(color_names: list[str], random: np.random.Generator) -> np.ndarray:
+    """(N, 3) from 0 to 255: mostly as a camera sees those colours, and now and then as pure as a screen shows them."""
+    colors = _lit(color_names, random)
+    if random.random() < 0.25:
+        middle = colors.mean(1, keepdims=True)
+        is_plain = np.isin(color_names, ["brown", "pink", "gray"])[:, None]
+        purer = middle + (colors - middle) * random.uniform(1, 2) + (middle - 125) * random.uniform(0, 0.4)
+        colors = np.where(is_plain, colors, purer.clip(0, 255))
+    return colors
+
+
+def _lit(color_names: list[str], random: np.random.Generator) -> np.ndarray:
+    colors = np.array([COLORS[name] for name in color_names], float)
+    colors += random.uniform(0, 0.35, (len(colors), 1)) * (colors.mean(1, keepdims=True) - colors)
+    return (colors * random.uniform(0.78, 1.1, (len(colors), 1)) + random.normal(0, 5, colors.shape)).clip(0, 255)

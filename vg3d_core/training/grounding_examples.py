@@ -1,8 +1,8 @@
 """What the grounding network trains on: people's sentences, and generated ones about rooms and tabletops."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +11,29 @@ from tqdm import tqdm
 from vg3d_core.datasets.referit import Row, read_rows, scene_of, training_scans
 from vg3d_core.language.sentence import plain_words
 from vg3d_core.models.object_table import ObjectTable, Vocabulary
+from vg3d_core.models.reviser import LabelReviser
 from vg3d_core.scene import Scene
-from vg3d_core.synthetic import wording
+from vg3d_core.synthetic.names import CONTAINERS, OTHER_THINGS, PLACES
+from vg3d_core.synthetic.references import Referrer, pick
 from vg3d_core.synthetic.relations import Relations
 from vg3d_core.synthetic.sentences import Description, SentenceGenerator
-from vg3d_core.synthetic.tabletops import random_tabletop
-from vg3d_core.training.noisy_tables import TableSpoiler
+from vg3d_core.synthetic.tabletops import COLORS, lined_up, random_tabletop, shades_of
+from vg3d_core.training.noisy_tables import Lookalikes, NoisyTable, spoil
+from vg3d_core.training.reviser import Misnamer
+from vg3d_core.training.written_sentences import described, transplanted
 
-_SPOILED_COPIES = 8
+WRITTEN_SOURCES = ("nr3d_train", "sr3d_train_partial", "scanrefer_train_partial")
+
+_COPIES = 5
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
-    """One scene: its true `labels` and `table`, and `noisy` tables that begin with the same objects."""
+    """One scene: its true `labels` and `table`, and the same scene as each kind of perception gives it."""
 
     labels: list[str]
     table: ObjectTable
-    noisy: list[ObjectTable]
+    noisy: dict[str, list[NoisyTable]] = field(default_factory=dict)
 
 
 @dataclass
@@ -38,76 +44,116 @@ class Example:
 
 
 class GroundingExamples:
-    """Examples by source, with `generated` of each generated source. Dev and val scans are left out."""
+    """Examples by source. Dev and val scans are left out.
 
-    def __init__(self, data: Path, generated: int, seed: int) -> None:
+    Attributes:
+        misnamed: each room's true table, paired with several that have a classifier's labels.
+    """
+
+    def __init__(self, data: Path, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.vocabulary = Vocabulary({"": 0})
-        scans = training_scans(data)
-        self.rooms = {key: self._layout(scene_of(scan)) for key, scan in scans.items()}
-        spoiler = TableSpoiler([layout.table for layout in self.rooms.values()])
-        for key, layout in tqdm(self.rooms.items(), "noisy rooms", disable=None):
-            layout.noisy = [spoiler.spoil(layout.table, self.random) for _ in range(_SPOILED_COPIES)]
-            layout.noisy.append(ObjectTable.from_scene(scene_of(scans[key], predicted_labels=True), self.vocabulary))
-        self.known_names = [*list(self.vocabulary)[1:], *wording.OTHER_THINGS * 3]
+        self.scans = training_scans(data)
+        self.rooms = {key: self._layout(scene_of(scan)) for key, scan in self.scans.items()}
+        self.room_names = list(self.vocabulary)[1:]
+        self.rows = {name: [r for r in read_rows(data, name) if r["scan_id"] in self.scans] for name in WRITTEN_SOURCES}
+        self.sources = {name: [self._written(row) for row in rows] for name, rows in self.rows.items()}
 
-        self.sources = {
-            name: [self._written(row) for row in read_rows(data, name) if row["scan_id"] in scans]
-            for name in ("nr3d_train", "sr3d_train_partial", "scanrefer_train_partial")
+        true = [layout.table for layout in self.rooms.values()]
+        predicted = [self._layout(scene_of(scan, predicted_labels=True)).table for scan in self.scans.values()]
+        misnamer = Misnamer(true, predicted)
+        self.misnamed = [
+            (truth, misnamer.misname(truth, guess, self.random))
+            for truth, guess in zip(true, predicted, strict=True)
+            for _ in range(_COPIES)
+        ]
+
+    def add_noisy_rooms(self, reviser: LabelReviser, perceived: dict[str, Scene]) -> None:
+        lookalikes, random = Lookalikes([layout.table for layout in self.rooms.values()]), self.random
+        for number, (key, layout) in enumerate(tqdm(self.rooms.items(), "noisy rooms", disable=None)):
+            copies = {
+                "misnamed": [NoisyTable.same_rows(t) for _, t in self.misnamed[number * _COPIES :][:_COPIES]],
+                "spoiled": [spoil(layout.table, lookalikes, random) for _ in range(_COPIES)],
+            }
+            if key in perceived and perceived[key].objects:
+                table = ObjectTable.from_scene(perceived[key], self.vocabulary)
+                copies["perceived"] = [NoisyTable.by_overlap(table, layout.table)]
+            for kind, tables in copies.items():
+                layout.noisy[kind] = [t._replace(table=reviser.revise(t.table, self.vocabulary)) for t in tables]
+
+    def add_generated(self, count: int) -> None:
+        """`count` examples of each generated source."""
+        streams = {
+            "rooms": self._about_rooms(),
+            "tabletops": self._about_tabletops(),
+            "transplants": self._transplants(100 * count),
         }
-        for name, stream in {"rooms": self._about_rooms(), "tabletops": self._about_tabletops()}.items():
-            self.sources[name] = [next(stream) for _ in tqdm(range(generated), f"sentences: {name}", disable=None)]
-
-        tabletops = list({id(example.layout): example.layout for example in self.sources["tabletops"]}.values())
-        spoiler = TableSpoiler([layout.table for layout in tabletops[:2000] + list(self.rooms.values())[:50]])
+        for name, stream in streams.items():
+            self.sources[name] = list(tqdm(islice(stream, count), f"sentences: {name}", count, disable=None))
+        tabletops = list(dict.fromkeys(example.layout for example in self.sources["tabletops"]))
+        lookalikes = Lookalikes([layout.table for layout in tabletops[:2000] + list(self.rooms.values())[:50]])
         for layout in tabletops:
-            layout.noisy = [spoiler.spoil(layout.table, self.random)]
-        for examples in self.sources.values():
-            for example in examples:
-                self.vocabulary[example.description.target_name]
+            layout.noisy["spoiled"] = [spoil(layout.table, lookalikes, self.random)]
 
     def _layout(self, scene: Scene) -> Layout:
-        return Layout(
-            [plain_words(obj.label) for obj in scene.objects], ObjectTable.from_scene(scene, self.vocabulary), []
-        )
+        return Layout([plain_words(obj.label) for obj in scene.objects], ObjectTable.from_scene(scene, self.vocabulary))
 
     def _written(self, row: Row) -> Example:
-        layout, text, target = self.rooms[row["scan_id"]], plain_words(row["text"]), row["target_id"]
-        anchors = row.get("anchor_ids") or _mentioned_anchors(layout, text, target)
-        return Example(layout, Description(text, layout.labels[target], [target], anchors))
+        layout = self.rooms[row["scan_id"]]
+        return Example(layout, described(row, layout.labels, layout.table))
+
+    def _transplants(self, tries: int) -> Iterator[Example]:
+        layouts = list(self.rooms.values())
+        rows = [row for row in self.rows["sr3d_train_partial"] if row.get("relation") in ("closest", "farthest")]
+        for _ in range(tries if rows else 0):
+            layout = pick(self.random, layouts)
+            if description := transplanted(pick(self.random, rows), layout.labels, layout.table, self.random):
+                yield Example(layout, description)
 
     def _about_rooms(self) -> Iterator[Example]:
-        layouts = list(self.rooms.values())
+        layouts, random = list(self.rooms.values()), self.random
         while True:
-            layout = layouts[self.random.integers(len(layouts))]
-            viewpoint = viewpoint_in(layout.table, self.random) if self.random.random() < 0.4 else None
-            yield from self._generate(layout, viewpoint, None, 12)
+            layout, color_names = pick(random, layouts), None
+            if random.random() < 0.6:  # as a user's own detector gives it: fewer things, in plain colours
+                kinds = [label for label in sorted(set(layout.labels)) if random.random() < 0.65]
+                rows = np.flatnonzero([label in kinds and random.random() < 0.9 for label in layout.labels])
+                if len(rows) < 3:
+                    continue
+                table = ObjectTable(*(getattr(layout.table, column.name)[rows] for column in fields(ObjectTable)))
+                palette = random.choice(list(COLORS), random.integers(2, 9))
+                color_names = [str(name) for name in random.choice(palette, len(rows))]
+                labels = _renamed(
+                    [layout.labels[row] for row in rows], [*PLACES, *CONTAINERS, *OTHER_THINGS[::3]], 0.15, random
+                )
+                table.names[:] = np.array([self.vocabulary[label] for label in labels])[:, None]
+                layout = Layout(labels, replace(table, colors=shades_of(color_names, random) / 255))
+            viewpoint = viewpoint_in(layout.table, random) if random.random() < 0.6 else None
+            yield from self._generate(layout, viewpoint, color_names, 10)
 
     def _about_tabletops(self) -> Iterator[Example]:
         random = self.random
         while True:
             top = random_tabletop(random)
-            renamed = {
-                label: str(random.choice(wording.OTHER_THINGS)) for label in top.labels[1:] if random.random() < 0.3
-            }
+            top = lined_up(top, random) if random.random() < 0.25 else top
             cos, sin = np.abs(np.cos(top.yaws)), np.abs(np.sin(top.yaws))
             length, width, height = top.sizes.T
             sizes = np.column_stack([cos * length + sin * width, sin * length + cos * width, height])
             if random.random() < 0.6:  # a camera sees the table's top alone
                 top.centers[0, 2], sizes[0, 2] = sizes[0, 2] - 0.01, 0.02
             first = int(random.random() < 0.3 and len(top.labels) > 2)  # a detector may not report the table
-            labels = [renamed.get(label, label) for label in top.labels[first:]]
+            labels = [top.labels[0], *_renamed(top.labels[1:], OTHER_THINGS, 0.4, random)][first:]
             scene = Scene.from_boxes(labels, top.centers[first:], sizes[first:], top.colors[first:])
-            yield from self._generate(self._layout(scene), top.viewpoint, top.color_names[first:], 16)
+            yield from self._generate(self._layout(scene), top.viewpoint, top.color_names[first:], 12)
 
     def _generate(
         self, layout: Layout, viewpoint: np.ndarray | None, color_names: list[str] | None, draws: int
     ) -> Iterator[Example]:
         table = layout.table
         relations = Relations(table.centers, table.sizes, table.colors, viewpoint)
-        generator = SentenceGenerator(layout.labels, relations, self.random, color_names)
+        referrer = Referrer(layout.labels, relations, self.random, color_names)
+        generator = SentenceGenerator(referrer, self.room_names + OTHER_THINGS * 3)
         for _ in range(draws):
-            if description := generator.request(self.known_names):
+            if description := generator.request():
                 yield Example(layout, description, viewpoint)
 
 
@@ -116,22 +162,9 @@ def viewpoint_in(table: ObjectTable, random: np.random.Generator) -> np.ndarray:
     origin = table.origin()
     half_extent = (table.centers + table.sizes / 2).max(0)[:2] - origin[:2]
     direction = random.normal(size=2)
-    return origin + np.append(direction / np.abs(direction).max() * half_extent * random.uniform(0.5, 1.4), 1.3)
+    return origin + np.append(direction / np.abs(direction).max() * half_extent * random.uniform(0.5, 1.6), 1.3)
 
 
-def _mentioned_anchors(layout: Layout, text: str, target: int) -> list[int]:
-    """A guess, for sentences that come without anchors: of each other kind named, the one nearest the target."""
-    table = layout.table
-    apart = np.abs(table.centers - table.centers[target]) - (table.sizes + table.sizes[target]) / 2
-    nearest: dict[str, int] = {}
-    for index in np.argsort(np.linalg.norm(apart.clip(0), axis=1)):
-        label = layout.labels[index]
-        nearest.setdefault(label.split()[-1].rstrip("s"), int(index))
-    del nearest[layout.labels[target].split()[-1].rstrip("s")]
-    return [
-        index
-        for noun, index in nearest.items()
-        if any(
-            re.search(rf"\b{word}s?\b", text) for word in [noun, *wording.SYNONYMS.get(layout.labels[index], [])[:1]]
-        )
-    ]
+def _renamed(labels: Sequence[str], names: Sequence[str], share: float, random: np.random.Generator) -> list[str]:
+    new = {label: pick(random, names) for label in sorted(set(labels) - {"wall", "floor"}) if random.random() < share}
+    return [new.get(label, label) for label in labels]
