@@ -1,44 +1,31 @@
 """Between vg3d_core's types and ROS messages. Numbers pass through float(): a NumPy float32 aborts rclpy."""
 
 import array
+from collections.abc import Iterable
 
 import numpy as np
-from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
-from vg3d_core import Answer, Box, InputError, SceneObject
+from vg3d_core import Answer, Box, SceneObject
+from vg3d_core.io.messages import nanoseconds, to_matrix  # noqa: F401
+from vg3d_core.io.pointcloud2 import pack_points
 from vg3d_msgs.msg import Answer as AnswerMessage
-from vg3d_msgs.msg import GroundedObject
+from vg3d_msgs.msg import GroundedObject, Option, Reason
 
 STATUSES = {"found": AnswerMessage.FOUND, "ambiguous": AnswerMessage.AMBIGUOUS, "not_found": AnswerMessage.NOT_FOUND}
 
 
-def to_matrix(position: Point | Vector3, orientation: Quaternion) -> np.ndarray:
-    """The (4, 4) matrix of a Pose's or a Transform's two parts."""
-    q, t = np.array([getattr(orientation, name) for name in "xyzw"]), [position.x, position.y, position.z]
-    if not (np.isfinite([*q, *t]).all() and q.any()):
-        raise InputError(f"The position {t} and the quaternion {q.tolist()} do not make a pose.")
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat(q).as_matrix(), t
-    return matrix
-
-
 def matrix_to_pose(matrix: np.ndarray) -> Pose:
     quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat()
-    return Pose(position=Point(**_components(matrix[:3, 3])), orientation=Quaternion(**_components(quaternion)))
+    return Pose(position=Point(**components(matrix[:3, 3])), orientation=Quaternion(**components(quaternion)))
 
 
 def points_to_message(xyz: np.ndarray, rgb: np.ndarray | None, header: Header) -> PointCloud2:
     """An unorganised cloud of finite `xyz` (N, 3) metres and `rgb` (N, 3) uint8."""
-    names = ["x", "y", "z"] if rgb is None else ["x", "y", "z", "rgb"]
-    points = np.empty((len(xyz), len(names)), "<f4")
-    points[:, :3] = xyz
-    if rgb is not None:
-        color_bytes = points.view(np.uint8)[:, 12:]
-        color_bytes[:, :3], color_bytes[:, 3] = rgb[:, ::-1], 255
+    names, points = pack_points(xyz, rgb)
     return PointCloud2(
         header=header,
         height=1,
@@ -52,20 +39,20 @@ def points_to_message(xyz: np.ndarray, rgb: np.ndarray | None, header: Header) -
 
 
 def box_to_pose(box: Box) -> Pose:
-    return Pose(position=Point(**_components(box.center)), orientation=Quaternion(**_components(box.orientation)))
+    return Pose(position=Point(**components(box.center)), orientation=Quaternion(**components(box.orientation)))
 
 
 def box_to_size(box: Box) -> Vector3:
-    return Vector3(**_components(box.size))
+    return Vector3(**components(box.size))
 
 
 def box_to_transform(box: Box, header: Header, child_frame: str) -> TransformStamped:
-    transform = Transform(translation=Vector3(**_components(box.center)), rotation=box_to_pose(box).orientation)
+    transform = Transform(translation=Vector3(**components(box.center)), rotation=box_to_pose(box).orientation)
     return TransformStamped(header=header, child_frame_id=child_frame, transform=transform)
 
 
-def to_point(xyz: np.ndarray) -> Point:
-    return Point(**_components(xyz))
+def to_point(xyz: Iterable[float]) -> Point:
+    return Point(**components(xyz))
 
 
 def object_to_message(obj: SceneObject | None, probability: float = 0) -> GroundedObject:
@@ -90,12 +77,13 @@ def answer_to_message(answer: Answer, sentence: str, header: Header) -> AnswerMe
         candidates=[convert(obj) for obj, _ in answer.candidates],
         anchors=[convert(obj) for obj in answer.anchors],
         destination=convert(answer.destination),
+        targets=[convert(obj) for obj in answer.targets],
+        question=answer.question or "",
+        options=[Option(words=words, id=int(obj.id)) for words, obj in answer.options],
+        failure=answer.failure or "",
+        reasons=[Reason(words=words, role=role, id=int(obj.id)) for words, role, obj in answer.reasons],
     )
 
 
-def nanoseconds(stamp: Time) -> int:
-    return stamp.sec * 10**9 + stamp.nanosec
-
-
-def _components(vector: np.ndarray) -> dict[str, float]:
+def components(vector: Iterable[float]) -> dict[str, float]:
     return {name: float(value) for name, value in zip("xyzw", vector, strict=False)}

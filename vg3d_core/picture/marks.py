@@ -52,6 +52,8 @@ def marks_of(answer: Answer) -> list[Mark]:
             marks[obj.id] = Mark(obj, role, probabilities.get(obj.id) if is_candidate else None)
 
     add(answer.target, "target" if answer.status == "found" else "unsure guess")
+    for target in answer.targets:
+        add(target, "target")
     add(answer.destination, "destination")
     for anchor in answer.anchors:
         add(anchor, "anchor")
@@ -61,6 +63,8 @@ def marks_of(answer: Answer) -> list[Mark]:
         for obj, probability in answer.candidates
         if obj.id not in marks and (probability >= PLAUSIBLE_PROBABILITY or obj.label == target_label)
     ]
+    for option in answer.options:
+        add(next((obj for obj, _ in answer.candidates if obj.id == option.obj.id), None), "other candidate")
     for obj in others[:MAX_OTHER_CANDIDATES]:
         add(obj, "other candidate")
     return list(marks.values())

@@ -41,10 +41,10 @@ GroundedObject[] targets
 string question
 Option[] options
 
-# Give this as reply_to, with the speaker's reply as the sentence. 0 when there is no question.
+# Give this as reply_to, with the speaker's reply as the sentence. 0 when there is nothing to reply to.
 uint32 question_id
 
-# Which part failed when NOT_FOUND: "request", "kind", "color", "anchor", "description" or "declined".
+# Which part failed when NOT_FOUND: "request", "kind", "color", "anchor", "description", "declined" or "changed".
 string failure
 
 # Which words matched which object.
