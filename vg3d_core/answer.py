@@ -8,7 +8,7 @@ import numpy as np
 from vg3d_core.scene import SceneObject
 
 Status = Literal["found", "ambiguous", "not_found"]
-Failure = Literal["request", "kind", "color", "anchor", "description", "declined"]
+Failure = Literal["request", "kind", "color", "anchor", "description", "declined", "changed"]
 Role = Literal["target", "anchor", "destination"]
 
 
@@ -32,14 +32,17 @@ class Pending:
     """What a reply needs to know of the request that raised a question.
 
     Attributes:
-        rivals: the objects that the request may mean, each with the probability that it is what its name says.
+        rivals: the objects that the request may mean, likeliest first.
+        noun: what the request called them.
         viewpoint: (3,) from where the question's "left" and "right" were judged, or None.
-        destination_words: how the request named its destination; empty if it named none.
+        is_sent: whether the request named a destination, clear or not.
     """
 
-    rivals: list[tuple[SceneObject, float]]
+    rivals: list[SceneObject]
+    noun: str
     viewpoint: np.ndarray | None
-    destination_words: str = ""
+    destination: SceneObject | None
+    is_sent: bool
 
 
 @dataclass(frozen=True, eq=False)

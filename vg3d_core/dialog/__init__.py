@@ -1,0 +1,1 @@
+"""What surrounds the choice of an object: checks, reasons, questions and replies."""

@@ -1,0 +1,98 @@
+"""Check the parts of a sentence that a best fit can get wrong: its colour, its anchors, and whether it tells at all."""
+# ruff: noqa: SIM905
+
+import difflib
+import itertools
+import re
+from collections.abc import Sequence
+
+from vg3d_core.dialog.colors import COLOR_NAMES, misfit
+from vg3d_core.dialog.mentions import Mention, name_words, singular
+from vg3d_core.language import reply
+from vg3d_core.scene import SceneObject
+
+_RELATES = re.compile(
+    r"\b(?:(?:next|close|closer|closest|nearest|nearer|adjacent) to|near|nearest|by|beside|behind|under|underneath|"
+    r"beneath|below|above|on|between|(?:left|right|front|top|side) of|from|against|opposite|facing|touching|inside|in)"
+    r" (?:the|a|an|my|your|our|that|this)$"
+)
+_SENDS = re.compile(r"\b(?:put|place|set|move|drop|leave|lay|release|throw|hang|stack|return|store|carry|deliver)\b")
+# Rooms, their surfaces, parts of things and people: real scenes have no box for them.
+_UNBOXED = name_words(
+    """kitchen bathroom bedroom lounge studio office hall hallway corridor garage garden house building lab apartment
+    wall floor ground ceiling carpet
+    classroom livingroom perspective grouping option furniture entrance entry entryway doorway exit opening space scene image picture photo screen
+    scan camera robot person man woman guy speaker
+    head foot feet leg arm seat edge base surface handle lid line stack pile bunch cluster circle column square
+    morning evening moment minute second meantime hurry"""
+)
+_ASKS_ONLY = reply.FILLERS | frozenset(
+    """bring fetch give pass put place set move carry lift show point look locate search where will do kindly help
+    see mind be able down some us is are hello hi open close turn off""".split()
+)
+_MISSPELLED = 0.75
+
+
+def colors_asked(mentions: list[Mention], words: str) -> list[str]:
+    """The colours that the sentence gives its target: "the red mug", "the red one", "a mug that is red"."""
+    colors: list[str] = []
+    targets = [mention for mention in mentions if mention.role == "target"]
+    for mention, following in itertools.zip_longest(mentions, mentions[1:]):
+        is_alike = bool(targets) and singular(mention.phrase.head) == singular(targets[0].phrase.head)
+        if is_alike or (mention.phrase.head == "one" and not mention.phrase.noun):
+            if not mention.is_negated:
+                colors += mention.phrase.adjectives
+            after = words[mention.phrase.end : following.phrase.start if following else None]
+            colors += re.findall(r"^ (?:(?:that|which|it) is|is|its|thats|in) (\w+)", after)
+    return [color for color in colors if color in COLOR_NAMES]
+
+
+def color_misfit(obj: SceneObject, colors: Sequence[str]) -> float:
+    """A thing of two colours is held to neither: its mean is a third."""
+    return misfit(obj, colors[0]) if len({COLOR_NAMES[color] for color in colors}) == 1 else 0.0
+
+
+def absent_things(mentions: list[Mention], objects: Sequence[SceneObject]) -> list[Mention]:
+    """The phrases that place something by a thing that the scene does not have."""
+    absent, is_placing = [], False
+    for mention in mentions:
+        before = " ".join(mention.before)
+        is_placing = bool(_RELATES.search(before)) or (is_placing and before in ("and the", "and a", "and"))
+        is_placing |= before.endswith(("to the", "onto the", "into the"))
+        head = singular(mention.phrase.head)
+        if not is_placing or mention.role or mention.is_negated or mention.names_something:
+            continue
+        if mention.phrase.noun and mention.phrase.head in mention.phrase.noun and head not in _UNBOXED:
+            known = {word for obj in objects for word in name_words(obj.label)}
+            is_compound = any(word in head or head in word for word in known if min(len(word), len(head)) > 3)
+            if not is_compound and not difflib.get_close_matches(head, known, 1, _MISSPELLED):
+                absent.append(mention)
+    return absent
+
+
+def is_about_destination(mention: Mention, mentions: list[Mention], words: str) -> bool:
+    """Whether a phrase names where the target goes, or describes that place."""
+    for other in mentions:
+        if other.role == "destination":
+            target_start = next((m.phrase.start for m in mentions if m.role == "target"), 0)
+            is_last = other.phrase.start > target_start
+            return other.phrase.start < mention.phrase.start and (is_last or mention.phrase.start < target_start)
+    before = " ".join(mention.before)
+    if "from" in mention.before or mention is mentions[0]:
+        return False
+    return (
+        bool(_SENDS.search(words, 0, mention.phrase.start))
+        or (not _RELATES.search(before)
+        and "and" not in mention.before)
+    )
+
+
+def is_bare(mentions: list[Mention], words: str) -> bool:
+    """Whether the sentence gives its target a name, perhaps a colour, and nothing more: "bring me the red mug"."""
+    if not mentions or mentions[0].role != "target" or not COLOR_NAMES.keys() >= set(mentions[0].phrase.adjectives):
+        return False
+    first, *others = mentions
+    if others and others[0].role != "destination":
+        return False
+    after = [] if others else words[first.phrase.end :].split()
+    return _ASKS_ONLY.issuperset([*first.before, *after])
