@@ -20,9 +20,8 @@ _SENDS = re.compile(r"\b(?:put|place|set|move|drop|leave|lay|release|throw|hang|
 # Rooms, their surfaces, parts of things and people: real scenes have no box for them.
 _UNBOXED = name_words(
     """kitchen bathroom bedroom lounge studio office hall hallway corridor garage garden house building lab apartment
-    wall floor ground ceiling carpet
-    classroom livingroom perspective grouping option furniture entrance entry entryway doorway exit opening space scene image picture photo screen
-    scan camera robot person man woman guy speaker
+    classroom livingroom wall floor ground ceiling carpet entrance entry entryway doorway exit opening space scene
+    image photo screen scan camera perspective robot person man woman guy speaker furniture option grouping
     head foot feet leg arm seat edge base surface handle lid line stack pile bunch cluster circle column square
     morning evening moment minute second meantime hurry"""
 )
