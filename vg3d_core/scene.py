@@ -5,13 +5,16 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vg3d_core.checks import as_colors, as_numbers
 from vg3d_core.errors import InputError
+
+if TYPE_CHECKING:
+    from vg3d_core.tracking.memory import Memory
 
 MAX_POINTS = 50_000_000
 MAX_OBJECTS = 5_000
@@ -62,6 +65,15 @@ def _as_intrinsics(K: ArrayLike) -> np.ndarray:
     return intrinsics
 
 
+def as_up(up: ArrayLike) -> np.ndarray:
+    """(3,) the unit vector along `up`."""
+    direction = as_numbers(up, "up", (3,)).astype(float)
+    if not direction.any():
+        raise InputError("up must be a direction, not (0, 0, 0).")
+    direction /= np.abs(direction).max()
+    return direction / np.linalg.norm(direction)
+
+
 class Cloud:
     """Points with optional colours. Non-finite points stay in place, so indices match the source.
 
@@ -70,10 +82,17 @@ class Cloud:
         rgb: (N, 3) uint8, or None. Floats from 0 to 1 are accepted too.
         optical: True if the points are known to be in a camera's optical frame (x right, y down, z forward).
         views: the views that the points were seen from, newest first; empty if they are not known.
+        up: (3,) which way is up, if the cloud's source says so.
     """
 
     def __init__(
-        self, xyz: ArrayLike, rgb: ArrayLike | None = None, *, optical: bool = False, views: Sequence[CameraView] = ()
+        self,
+        xyz: ArrayLike,
+        rgb: ArrayLike | None = None,
+        *,
+        optical: bool = False,
+        views: Sequence[CameraView] = (),
+        up: ArrayLike | None = None,
     ) -> None:
         self.xyz = as_numbers(xyz, "xyz", (-1, 3), finite=False)
         if len(self.xyz) > MAX_POINTS:
@@ -81,9 +100,15 @@ class Cloud:
         self.rgb = None if rgb is None else as_colors(rgb, "rgb", (len(self.xyz), 3))
         self.optical = optical
         self.views = tuple(views)
+        self.up = None if up is None else as_up(up)
 
     def __len__(self) -> int:
         return len(self.xyz)
+
+    @property
+    def viewpoint(self) -> np.ndarray | None:
+        """(3,) where the sensor last stood, if the cloud says so."""
+        return self.views[0].position if self.views else np.zeros(3) if self.optical else None
 
     @classmethod
     def from_rgbd(cls, depth: ArrayLike, rgb: ArrayLike | None, K: ArrayLike) -> Cloud:
@@ -135,7 +160,7 @@ class SceneObject:
     """One thing in a scene.
 
     Attributes:
-        id: unique in its scene.
+        id: unique in its scene. Tracking keeps it from one scene to the next, and never gives it to another.
         label: its most likely name.
         indices: (M,) its points in the input cloud; empty for an object given as a box.
         color: (3,) mean colour as uint8, or None.
@@ -143,6 +168,7 @@ class SceneObject:
         names: its likeliest names with their probabilities, best first.
         appearance: (E,) a unit embedding of how it looks, or None.
         taught_name: what a user has said that it is called, or None.
+        is_alternative: True for a less likely outline of points that other objects hold too.
     """
 
     id: int
@@ -154,6 +180,7 @@ class SceneObject:
     names: dict[str, float]
     appearance: np.ndarray | None = field(default=None, repr=False)
     taught_name: str | None = None
+    is_alternative: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """Plain Python values, ready for JSON."""
@@ -167,6 +194,28 @@ class SceneObject:
         }
 
 
+@dataclass(frozen=True)
+class Changes:
+    """How a scene differs from the one that it was tracked from, by object id. False if it does not.
+
+    Attributes:
+        added: new, or back in sight.
+        moved: shifted or turned.
+        removed: their places were seen empty, or hold something else.
+        hidden: out of sight. Such an object gets its id back when it shows again.
+        segmented: whether the segmenter had to run.
+    """
+
+    added: tuple[int, ...] = ()
+    moved: tuple[int, ...] = ()
+    removed: tuple[int, ...] = ()
+    hidden: tuple[int, ...] = ()
+    segmented: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.moved or self.removed or self.hidden)
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     """The objects of one cloud: all that answering a sentence needs. Treat it as immutable.
@@ -176,12 +225,16 @@ class Scene:
             so `xyz @ axes.T` is level.
         viewpoint: (3,) where the sensor stood, if known: the default for judging "left" and "behind".
         cloud: the cloud that the objects' indices refer to, if there is one.
+        changes: what is different from the previous scene.
+        memory: what tracking keeps for the next cloud.
     """
 
     objects: Sequence[SceneObject]
     axes: np.ndarray = field(default_factory=lambda: np.eye(3))
     viewpoint: np.ndarray | None = None
     cloud: Cloud | None = None
+    changes: Changes = Changes()
+    memory: Memory | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.objects) > MAX_OBJECTS:
@@ -195,14 +248,17 @@ class Scene:
         sizes: ArrayLike,
         colors: ArrayLike | None = None,
         scores: ArrayLike | None = None,
+        orientations: ArrayLike | None = None,
     ) -> Scene:
-        """A scene from another detector's axis-aligned boxes, z up. An object's id is its place in the list.
+        """A scene from another detector's boxes, z up. An object's id is its place in the list.
 
         Args:
             labels: N names, in any English words.
             centers, sizes: (N, 3) metres.
             colors: (N, 3) from 0 to 255.
             scores: (N,) confidences from 0 to 1; 1 if left out.
+            orientations: (N, 4) quaternions xyzw; along the axes if left out. A box that leans or lies on its side
+                becomes the upright box around it.
         """
         if isinstance(labels, str) or not all(isinstance(label, str) and label.strip() for label in labels):
             raise InputError("labels must be a list with one non-empty name for each box.")
@@ -215,17 +271,24 @@ class Scene:
             raise InputError("sizes must not be negative.")
         if ((confidences < 0) | (confidences > 1)).any():
             raise InputError("scores must lie between 0 and 1.")
+        boxes = [Box(center, size) for center, size in zip(box_centers, box_sizes, strict=True)]
+        axes = np.eye(3)
+        if orientations is not None:
+            from vg3d_core.upright import stand_upright
+
+            boxes, axes = stand_upright(boxes, as_numbers(orientations, "orientations", (count, 4)).astype(float))
         return cls(
             [
                 SceneObject(
                     id=i,
                     label=str(label),
-                    box=Box(box_centers[i], box_sizes[i]),
+                    box=boxes[i],
                     indices=np.empty(0, np.int64),
                     color=None if rgb is None else rgb[i],
                     score=float(confidences[i]),
                     names={str(label): 1.0},
                 )
                 for i, label in enumerate(labels)
-            ]
+            ],
+            axes,
         )
