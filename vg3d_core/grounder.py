@@ -58,6 +58,7 @@ class Grounder:
             raise InputError(f"Expected a Scene, not {type(scene).__name__}. Make one with perceive(cloud).")
         words = normalize_sentence(sentence)
         viewer = scene.viewpoint if viewpoint is None else as_numbers(viewpoint, "viewpoint", (3,))
+        words = self._matcher.run(lambda matcher: matcher.mend_spelling(scene, words))
         return decide(self._matcher.run(lambda matcher: matcher.match(scene, words, viewer)), words)
 
     def warm_up(self) -> None:

@@ -8,10 +8,13 @@ def _split_heads(values: Tensor, heads: int) -> Tensor:
     return values.unflatten(-1, (heads, -1)).transpose(1, 2)
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, bias: Tensor, dropout: nn.Module | None = None
+) -> tuple[Tensor, Tensor]:
     """Multi-head attention and its weights, written out: the fused kernel trains slowly on a CPU."""
     query, key, value = (_split_heads(values, bias.shape[1]) for values in (query, key, value))
     weights = (query @ key.transpose(2, 3) * query.shape[-1] ** -0.5 + bias).softmax(-1)
+    weights = dropout(weights) if dropout and dropout.training else weights
     return (weights @ value).transpose(1, 2).flatten(2), weights
 
 
@@ -38,7 +41,7 @@ class WordAttention(nn.Module):
     def forward(self, objects: Tensor, words: Tensor, word_bias: Tensor, match: Tensor) -> Tensor:
         key, value = self.key_value(words).chunk(2, -1)
         bias = word_bias + 6 * self.match_weight * match[:, None]
-        return self.output(_attend(self.query(self.norm(objects)), key, value, bias)[0])
+        return self.output(attend(self.query(self.norm(objects)), key, value, bias)[0])
 
 
 class MemoryGraphAttention(nn.Module):
@@ -64,6 +67,6 @@ class MemoryGraphAttention(nn.Module):
         pair_query = self.pair_query(objects).unflatten(-1, (self.heads, -1))
         pair_bias = (pair_query @ pairs.transpose(2, 3)).transpose(1, 2) * 0.4 + object_bias
         bias = nn.functional.pad(pair_bias, (0, len(self.memory)))
-        attended, weights = _attend(self.query(objects), key, value, bias)
+        attended, weights = attend(self.query(objects), key, value, bias)
         attended_pairs = weights[..., : objects.shape[1]].transpose(1, 2) @ pairs
         return self.output(torch.cat([attended, attended_pairs.flatten(2)], -1))

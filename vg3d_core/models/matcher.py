@@ -9,9 +9,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from vg3d_core.language.sentence import plain_words
+from vg3d_core.language.spelling import mend_spelling
 from vg3d_core.models.grounding import GroundingNetwork
 from vg3d_core.models.object_batch import ObjectBatch
 from vg3d_core.models.object_table import ObjectTable, Vocabulary
+from vg3d_core.models.packing import pack_linear_layers
 from vg3d_core.models.text_encoder import Names
 from vg3d_core.scene import Scene, SceneObject
 
@@ -58,9 +61,15 @@ class Matcher:
 
     def __init__(self, network: GroundingNetwork, device: torch.device) -> None:
         self._network, self._device = network.to(device), device
+        if device.type == "cpu":
+            pack_linear_layers(network)
         self._scenes: WeakKeyDictionary[Scene, _EncodedScene] = WeakKeyDictionary()
         self._names: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}
         self._lock = threading.Lock()
+
+    def mend_spelling(self, scene: Scene, words: str) -> str:
+        names = (name for obj in scene.objects for name in (*obj.names, obj.taught_name or ""))
+        return mend_spelling(words, map(plain_words, set(names)), self._network.text.dictionary)
 
     @torch.inference_mode()
     def match(

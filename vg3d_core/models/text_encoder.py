@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vg3d_core.errors import ModelError
+from vg3d_core.models.graph_attention import attend, padding_bias
 
 DEFAULT_TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _PIECES_PER_NAME = 4
@@ -45,7 +46,7 @@ def _load_pretrained(source: str) -> tuple[Any, Any]:
     from transformers.utils import logging
 
     def load(offline: bool) -> tuple[Any, Any]:
-        model = AutoModel.from_pretrained(source, local_files_only=offline, attn_implementation="eager")
+        model = AutoModel.from_pretrained(source, local_files_only=offline)
         return AutoTokenizer.from_pretrained(source, local_files_only=offline), model
 
     showed_progress = logging.is_progress_bar_enabled()
@@ -65,6 +66,18 @@ def _load_pretrained(source: str) -> tuple[Any, Any]:
         (logging.enable_progress_bar if showed_progress else logging.disable_progress_bar)()
 
 
+def _encode(bert: Any, tokens: Tensor, present: Tensor) -> Tensor:
+    """(B, T, E). The model's own forward gives the same, but spends a millisecond on options that are not used."""
+    states = bert.embeddings(tokens)
+    bias = padding_bias(present).expand(-1, bert.config.num_attention_heads, -1, -1)
+    for layer in bert.encoder.layer:
+        heads = layer.attention.self
+        attended, _ = attend(heads.query(states), heads.key(states), heads.value(states), bias, heads.dropout)
+        states = layer.attention.output(attended, states)
+        states = layer.output(layer.intermediate(states), states)
+    return states
+
+
 class TextEncoder(nn.Module):
     def __init__(self, source: str, tuned_layers: int) -> None:
         super().__init__()
@@ -75,6 +88,8 @@ class TextEncoder(nn.Module):
         self.tuned.encoder.layer = self.tuned.encoder.layer[:tuned_layers]
         self.tuned.encoder.requires_grad_(True)
         self.width: int = self.frozen.config.hidden_size
+        self.dictionary = frozenset(self.tokenizer.get_vocab())
+        self._special_tokens = torch.tensor(self.tokenizer.all_special_ids)
 
     def train(self, mode: bool = True) -> "TextEncoder":
         super().train(mode)
@@ -85,13 +100,15 @@ class TextEncoder(nn.Module):
         """(B, T) token ids, and (B, T) the word of its sentence that each belongs to; -1 for none."""
         encoded = self.tokenizer(list(sentences), padding=True, truncation=True, pad_to_multiple_of=multiple_of)
         words = [[-1 if word is None else word for word in encoding.word_ids] for encoding in encoded.encodings]
-        return torch.tensor(encoded["input_ids"], device=self.frozen.device), np.array(words)
+        return torch.tensor(
+            encoded["input_ids"], device=self.frozen.embeddings.word_embeddings.weight.device
+        ), np.array(words)
 
     @torch.no_grad()
     def embed_names(self, names: Sequence[str]) -> Names:
         tokens = self.tokenize(names)[0][:, :_MAX_NAME_TOKENS]
         present = tokens != self.tokenizer.pad_token_id
-        states = self.frozen(input_ids=tokens, attention_mask=present).last_hidden_state
+        states = _encode(self.frozen, tokens, present)
         pieces = functional.pad(tokens, (0, _PIECES_PER_NAME), value=self.tokenizer.pad_token_id)
         return Names(
             functional.normalize((states * present[..., None]).sum(1), dim=-1),
@@ -100,7 +117,7 @@ class TextEncoder(nn.Module):
 
     def forward(self, tokens: Tensor, names: Names) -> Words:
         present = tokens != self.tokenizer.pad_token_id
-        states = self.tuned(input_ids=tokens, attention_mask=present).last_hidden_state
+        states = _encode(self.tuned, tokens, present)
         distinct, places = tokens.unique(return_inverse=True)
         likeness = torch.einsum("ue,lpe->upl", self._unit_pieces(distinct), names.pieces).float()
         piece_counts = names.pieces.any(-1).sum(-1).clamp(min=1)
@@ -108,5 +125,5 @@ class TextEncoder(nn.Module):
         return Words(states, present, likeness.amax(1)[places].transpose(1, 2), coverage)
 
     def _unit_pieces(self, tokens: Tensor) -> Tensor:
-        is_word = ~torch.isin(tokens, tokens.new_tensor(self.tokenizer.all_special_ids))
+        is_word = ~torch.isin(tokens, self._special_tokens.to(tokens.device))
         return functional.normalize(self.frozen.get_input_embeddings()(tokens), dim=-1) * is_word[..., None]
