@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from vg3d_core import InputError
+from vg3d_core import InputError, team
 from vg3d_core.training import loop
 from vg3d_core.training.loop import Schedule, fit
 
@@ -47,3 +47,19 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
     (tmp_path / "a.checkpoint").write_bytes(b"PK cut short")
     with pytest.raises(InputError, match="damaged"):
         train(tmp_path / "a.checkpoint")
+
+
+def train_in_a_team(rank, folder):
+    torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
+    weights, losses = train(folder / f"{rank}.checkpoint")
+    squares = team.share_out(lambda number: (rank, number**2), range(3), "")
+    torch.save((weights, losses[0], squares), folder / f"{rank}.result")
+
+
+def test_two_processes_see_different_batches_and_end_with_the_same_weights(tmp_path):
+    torch.multiprocessing.spawn(train_in_a_team, (tmp_path,), 2)
+    first, second = (torch.load(tmp_path / f"{rank}.result") for rank in range(2))
+    assert torch.equal(first[0], second[0])
+    assert first[1] != second[1]
+    assert first[2] == second[2] == [(0, 0), (1, 1), (0, 4)]
+    assert [path.name for path in tmp_path.glob("*.checkpoint")] == ["0.checkpoint"]

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -99,6 +101,37 @@ def test_trained_grounding_weights_are_seeded_and_load(data, tmp_path):
     assert first == second
     report = evaluate_sentences(Grounder(weights=tmp_path / "a"), data, "nr3d", "dev", False, None)
     assert report.rows["overall"]["Sentences"] == 3
+
+
+def torchrun(*arguments):
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=localhost:0",
+    ]
+    command = [
+        sys.executable,
+        *launcher,
+        "--local-addr=localhost",
+        "-m",
+        "vg3d_core",
+        *map(str, arguments),
+        "--device",
+        "cpu",
+    ]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def test_two_processes_train_one_network_and_score_as_one_does(data, tmp_path, capsys):
+    torchrun("train", "grounding", "--data", data, "--furniture", data, "--steps", 2, "--output", tmp_path)
+    assert len((tmp_path / "grounding.jsonl").read_text().splitlines()) == 1
+    options = ["nr3d", "--data", data, "--weights", tmp_path]
+    [together], [alone] = json.loads(torchrun("eval", *options, "--json"))["tables"], evaluate(capsys, *options)
+    for table in (together, alone):
+        table["rows"] = {name: row | {"ms": 0} for name, row in table["rows"].items()}
+    assert together == alone
 
 
 def test_segmentation_is_trained_and_cross_validated(data, tmp_path, capsys):

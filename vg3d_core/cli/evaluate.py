@@ -53,7 +53,9 @@ def evaluate(
     text_encoder: options.TextEncoder = None,
 ) -> None:
     """Print a benchmark's table, in percent. The first candidate counts, whatever the status."""
+    from vg3d_core import team
     from vg3d_core.evaluation.language import evaluate_language
+    from vg3d_core.models.device import choose_device
     from vg3d_core.models.weights import fold_folder
 
     folders = [weights]
@@ -61,16 +63,19 @@ def evaluate(
         if weights is None:
             raise typer.BadParameter("give the folder of `vg3d train --folds` as --weights.", param_hint="--folds")
         folders = [fold_folder(weights, fold, folds) for fold in range(folds)]
-    grounders = [vg3d_core.Grounder(model, device, folder, text_encoder) for folder in folders]
 
-    if benchmark is Benchmark.language:
-        reports = [evaluate_language(grounders[0], split.value, limit)]
-    elif data is None:
-        raise typer.BadParameter(f"{benchmark.value} needs the data folder.", param_hint="--data")
-    elif benchmark in FROM_RAW_POINTS:
-        reports = _from_raw_points(benchmark, grounders, data, limit)
-    else:
-        reports = [_from_boxes(benchmark, grounders[0], data, split.value, predicted_labels, limit)]
+    with team.joined(choose_device(device)) as own_device:
+        grounders = [vg3d_core.Grounder(model, str(own_device), folder, text_encoder) for folder in folders]
+        if benchmark is Benchmark.language:
+            reports = [evaluate_language(grounders[0], split.value, limit)]
+        elif data is None:
+            raise typer.BadParameter(f"{benchmark.value} needs the data folder.", param_hint="--data")
+        elif benchmark in FROM_RAW_POINTS:
+            reports = _from_raw_points(benchmark, grounders, data, limit)
+        else:
+            reports = [_from_boxes(benchmark, grounders[0], data, split.value, predicted_labels, limit)]
+        if not team.is_first():
+            return
 
     if as_json:
         terminal.print_json({"tables": [dataclasses.asdict(report) for report in reports]})

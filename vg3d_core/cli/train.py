@@ -35,17 +35,20 @@ def train(
     device: options.Device = None,
 ) -> None:
     """Train a network. Run the same command again to resume."""
+    from vg3d_core import team
     from vg3d_core.models.device import choose_device
     from vg3d_core.training.grounding import train_grounding
     from vg3d_core.training.segmentation import train_segmentation
 
     if folds == 1:
         raise typer.BadParameter("cross-validation needs 2 folds or more.", param_hint="--folds")
-    chosen_device, steps = choose_device(device), steps or SHIPPED_STEPS[network]
+    steps = steps or SHIPPED_STEPS[network]
     with files.writing(output):
         output.mkdir(parents=True, exist_ok=True)
-    if network is Network.grounding:
-        train_grounding(data, furniture, output, steps, seed, start_from, chosen_device)
-    else:
-        train_segmentation(data, furniture, output, steps, seed, folds, chosen_device)
-    terminal.print_note(f"Wrote {output / network.value}.safetensors. Use it with --weights {output}")
+    with team.joined(choose_device(device)) as own_device:
+        if network is Network.grounding:
+            train_grounding(data, furniture, output, steps, seed, start_from, own_device)
+        else:
+            train_segmentation(data, furniture, output, steps, seed, folds, own_device)
+        if team.is_first():
+            terminal.print_note(f"Wrote {output / network.value}.safetensors. Use it with --weights {output}")

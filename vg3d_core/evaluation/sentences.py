@@ -7,8 +7,8 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-from tqdm import tqdm
 
+from vg3d_core import team
 from vg3d_core.datasets.referit import Row, is_dev, read_rows, read_scans, scene_of
 from vg3d_core.evaluation.overlap import box_iou
 from vg3d_core.evaluation.report import Report, percent
@@ -58,10 +58,9 @@ def evaluate_sentences(
     scenes = {
         key: scene_of(tables[key], predicted_labels and not is_detected) for key in {row["scan_id"] for row in rows}
     }
-    outcomes = [
-        Outcome.of(row, grounder, scenes[row["scan_id"]], scans[row["scan_id"]])
-        for row in tqdm(rows, benchmark, disable=None, leave=False)
-    ]
+    outcomes = team.share_out(
+        lambda row: Outcome.of(row, grounder, scenes[row["scan_id"]], scans[row["scan_id"]]), rows, benchmark
+    )
     inputs = "detected boxes" if is_detected else f"true boxes, {'predicted' if predicted_labels else 'true'} labels"
     return tabulate(f"{benchmark} {split}, from {inputs}", outcomes, by_overlap=is_detected)
 

@@ -1,5 +1,6 @@
 """The training loop that every network shares: seeded, resumable, with progress."""
 
+import io
 import json
 import pickle
 import sys
@@ -15,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from vg3d_core import team
 from vg3d_core.errors import InputError
 from vg3d_core.io.atomic import replacing
 from vg3d_core.models.weights import trained_parameters
@@ -42,10 +44,11 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
 
     Each step is seeded by its number, so a resumed run ends as an unbroken one does. Parameters whose names
     start with `pretrained_prefix` learn more slowly. Mean losses are appended to a `.jsonl` beside the checkpoint.
+    Under `torchrun` each process draws a batch of its own, the gradients are averaged, and the first one writes.
     """
     parameters = trained_parameters(network)
     optimizers = _optimizers(parameters, schedule, pretrained_prefix)
-    first_step = _resume(network, optimizers, schedule, checkpoint) if checkpoint.exists() else 0
+    first_step = _resume(network, optimizers, schedule, checkpoint)
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     device = next(network.parameters()).device
     recent: dict[str, list[float]] = defaultdict(list)
@@ -54,14 +57,22 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
     network.train()
     steps = range(first_step, schedule.steps)
     interval_sec = 0.2 if sys.stderr.isatty() else 30
-    progress = tqdm(steps, checkpoint.stem, schedule.steps, initial=first_step, mininterval=interval_sec)
+    progress = tqdm(
+        steps,
+        checkpoint.stem,
+        schedule.steps,
+        initial=first_step,
+        mininterval=interval_sec,
+        disable=not team.is_first(),
+    )
     for step in progress:
-        random = np.random.default_rng([schedule.seed, step])
+        random = np.random.default_rng([schedule.seed, step, team.rank()])
         torch.manual_seed(int(random.integers(2**62)))
         with torch.autocast(device.type, torch.bfloat16, enabled=_is_fast_in_bfloat16(device)):
             terms = losses(random)
         network.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
+        team.average([parameter.grad for parameter in parameters.values() if parameter.grad is not None])
         nn.utils.clip_grad_norm_(parameters.values(), 2.0, foreach=True)
         for group in groups:
             group["lr"] = group.setdefault("peak_lr", group["lr"]) * schedule.factor(step)
@@ -70,7 +81,7 @@ def fit(network: nn.Module, losses: Losses, schedule: Schedule, checkpoint: Path
 
         for name, term in terms.items():
             recent[name].append(term.item())
-        if step + 1 == schedule.steps or time.monotonic() - saved_at > _SAVE_INTERVAL_SEC:
+        if team.is_first() and (step + 1 == schedule.steps or time.monotonic() - saved_at > _SAVE_INTERVAL_SEC):
             state = {"parameters": parameters, "optimizers": [optimizer.state_dict() for optimizer in optimizers]}
             with replacing(checkpoint) as temporary:
                 torch.save({**state, "step": step + 1, "schedule": asdict(schedule)}, temporary)
@@ -102,8 +113,12 @@ def _optimizers(parameters: dict[str, Tensor], schedule: Schedule, prefix: str) 
 
 
 def _resume(network: nn.Module, optimizers: list[torch.optim.Optimizer], schedule: Schedule, checkpoint: Path) -> int:
+    """The first step to take. Only the first process needs the checkpoint on its disk."""
+    saved_bytes = team.from_first(checkpoint.read_bytes() if team.is_first() and checkpoint.exists() else None)
+    if saved_bytes is None:
+        return 0
     try:
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        state = torch.load(io.BytesIO(saved_bytes), map_location="cpu", weights_only=True)
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
         raise InputError(f"The checkpoint {checkpoint} is damaged. Delete it to start that run again.") from error
     if state["schedule"] != asdict(schedule):

@@ -6,8 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
+from vg3d_core import team
 from vg3d_core.datasets.referit import Row
 from vg3d_core.grounder import Grounder
 from vg3d_core.io.scene_file import load_scene, save_scene
@@ -22,13 +22,16 @@ def perceived_scenes(layouts: Sequence[Row], furniture: Path, seed: int, folder:
     """A scene for each layout, in its frame and without points. They are kept in `folder` for the next run."""
     catalogue, grounder = cache(partial(Catalogue, furniture)), Grounder()
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{layout['scan_id']}_{seed}.scene" for layout in layouts]
-    for layout, path in zip(tqdm(layouts, "perceived rooms", disable=None), paths, strict=True):
+
+    def perceived(layout: Row) -> Scene:
+        path = folder / f"{layout['scan_id']}_{seed}.scene"
         if not path.exists():
             random = np.random.default_rng([seed, *path.stem.encode()])
             scene = grounder.perceive(_rough_scan(layout, catalogue(), random), up=(0, 0, 1))
             save_scene(Scene([replace(obj, indices=obj.indices[:0], appearance=None) for obj in scene.objects]), path)
-    return [load_scene(path) for path in paths]
+        return load_scene(path)
+
+    return team.share_out(perceived, layouts, "perceived rooms")
 
 
 def _rough_scan(layout: Row, catalogue: Catalogue, random: np.random.Generator) -> Cloud:
