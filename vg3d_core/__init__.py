@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from vg3d_core.answer import Answer
+from vg3d_core.answer import Answer, Option, Reason
 from vg3d_core.errors import InputError, ModelError, Vg3dError
 from vg3d_core.scene import Box, CameraView, Cloud, Scene, SceneObject
 
@@ -21,6 +21,8 @@ __all__ = [
     "Grounder",
     "InputError",
     "ModelError",
+    "Option",
+    "Reason",
     "Scene",
     "SceneObject",
     "Vg3dError",

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from vg3d_core.answer import Answer
 from vg3d_core.checks import as_numbers
-from vg3d_core.decision import decide
+from vg3d_core.dialog.turn import respond
 from vg3d_core.errors import InputError
 from vg3d_core.language.sentence import normalize_sentence
 from vg3d_core.models.device import OnDevice, choose_device
 from vg3d_core.models.grounding import load_grounding
-from vg3d_core.models.matcher import Matcher
+from vg3d_core.models.matcher import Match, Matcher
 from vg3d_core.models.segmentation import load_segmentation
 from vg3d_core.models.weights import find_weights
 from vg3d_core.perception.perceiver import find_objects
@@ -52,14 +52,23 @@ class Grounder:
         """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
         return find_objects(cloud, up, lambda surface: self._segmenter.run(lambda network: segment(surface, network)))
 
-    def ground(self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None) -> Answer:
-        """Answer a sentence. "Left" and "behind" are judged from `viewpoint` (3,), by default the scene's own."""
+    def ground(
+        self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None, previous: Answer | None = None
+    ) -> Answer:
+        """Answer a sentence. "Left" and "behind" are judged from `viewpoint` (3,), by default the scene's own.
+
+        With `previous`, the speaker's last answer, the sentence may be a reply to its question: "the left one".
+        """
         if not isinstance(scene, Scene):
             raise InputError(f"Expected a Scene, not {type(scene).__name__}. Make one with perceive(cloud).")
         words = normalize_sentence(sentence)
         viewer = scene.viewpoint if viewpoint is None else as_numbers(viewpoint, "viewpoint", (3,))
         words = self._matcher.run(lambda matcher: matcher.mend_spelling(scene, words))
-        return decide(self._matcher.run(lambda matcher: matcher.match(scene, words, viewer)), words)
+
+        def match(words: str) -> Match:
+            return self._matcher.run(lambda matcher: matcher.match(scene, words, viewer))
+
+        return respond(match, scene, words, viewer, previous)
 
     def warm_up(self) -> None:
         """Load and compile everything now, so that the first real cloud and sentence do not wait for it."""
@@ -72,4 +81,4 @@ class Grounder:
 
     def warm_up_grounding(self) -> None:
         """The half of `warm_up` for a process that only answers."""
-        self.ground(Scene.from_boxes(["box"], [(0, 0, 0)], [(1, 1, 1)]), "the box")
+        self.ground(Scene.from_boxes(["box"] * 2, [(0, 0, 0), (2, 0, 0)], [(1, 1, 1)] * 2), "the box")
