@@ -35,12 +35,14 @@ class Pending:
         rivals: the objects that the request may mean, likeliest first.
         noun: what the request called them.
         viewpoint: (3,) from where the question's "left" and "right" were judged, or None.
+        stance: the request's own viewpoint, as in "facing the window", or empty.
         is_sent: whether the request named a destination, clear or not.
     """
 
     rivals: list[SceneObject]
     noun: str
     viewpoint: np.ndarray | None
+    stance: str
     destination: SceneObject | None
     is_sent: bool
 

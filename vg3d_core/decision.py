@@ -161,11 +161,12 @@ class _Decision:
 
     def _ambiguous(self, rivals: list[int], doubt: str) -> Answer:
         objects = [self._objects[index] for index in rivals]
-        # After "facing the window", the speaker's left is not the viewer's.
-        viewer = None if {"facing", "face", "looking"} & set(self._words.split()) else self._viewer
+        faced = next((said for said in self._mentions if {"facing", "face", "looking"} & set(said.before[-3:])), None)
+        stance = f"facing the {faced.phrase.text}" if faced and "for" not in faced.before else ""
+        viewer = None if stance else self._viewer
         question, options = question_about(Lineup(objects, self._scene, viewer))
         answer = self._described(f"Not sure.{doubt}", objects[:1])
-        pending = Pending(objects, self._noun, viewer, answer.destination, self._is_sent)
+        pending = Pending(objects, self._noun, viewer, stance, answer.destination, self._is_sent)
         return replace(
             answer, message=f"{answer.message} {question}", question=question, options=options, pending=pending
         )

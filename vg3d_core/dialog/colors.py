@@ -1,5 +1,6 @@
 """How well a mean colour goes by a name. Distances are in CIELAB units, and lightness counts for less."""
 
+import colorsys
 import functools
 import math
 
@@ -8,20 +9,20 @@ from vg3d_core.scene import SceneObject
 FITS, CONTRADICTS = 10.0, 20.0
 
 _LIGHTNESS_WEIGHT = 0.35  # shadows darken a scan's colours
-# The ranges of lightness, chroma and hue (degrees) that each name covers.
+# The ranges of lightness, chroma and hue that each name covers. The hue is HSV's: CIELAB's puts blue beside purple.
 _REGIONS = {
     "black": ((0, 22), (0, 10), (0, 360)),
     "white": ((78, 100), (0, 14), (0, 360)),
     "gray": ((28, 74), (0, 10), (0, 360)),
-    "red": ((15, 62), (22, 130), (10, 48)),
-    "orange": ((48, 78), (45, 130), (50, 75)),
-    "yellow": ((62, 100), (35, 130), (78, 108)),
-    "green": ((15, 95), (14, 130), (110, 185)),
-    "blue": ((10, 88), (12, 140), (200, 307)),
-    "purple": ((12, 70), (18, 130), (310, 340)),
-    "pink": ((55, 90), (16, 90), (335, 385)),
-    "brown": ((15, 52), (12, 50), (48, 85)),
-    "beige": ((58, 92), (12, 32), (60, 105)),
+    "red": ((15, 62), (22, 130), (345, 372)),
+    "orange": ((48, 78), (45, 130), (20, 40)),
+    "yellow": ((62, 100), (35, 130), (47, 66)),
+    "green": ((15, 95), (14, 130), (75, 165)),
+    "blue": ((10, 88), (14, 140), (188, 250)),
+    "purple": ((12, 70), (18, 130), (265, 305)),
+    "pink": ((55, 90), (16, 90), (312, 360)),
+    "brown": ((15, 52), (12, 50), (16, 42)),
+    "beige": ((58, 92), (12, 32), (25, 58)),
 }
 # fmt: off
 COLOR_NAMES = {name: name for name in _REGIONS} | {
@@ -51,7 +52,7 @@ def lightness(obj: SceneObject) -> float:
 @functools.lru_cache(4096)
 def _misfits(red: int, green: int, blue: int) -> dict[str, float]:
     light, a, b = _lab(red, green, blue)
-    hue = math.degrees(math.atan2(b, a))
+    hue = 360 * colorsys.rgb_to_hsv(red, green, blue)[0]
     misfits = {}
     for name, (lights, chromas, (first, last)) in _REGIONS.items():
         turn = math.radians(max(abs((hue - (first + last) / 2 + 180) % 360 - 180) - (last - first) / 2, 0))

@@ -41,10 +41,11 @@ def leaders_of(objects: Sequence[SceneObject], weights: np.ndarray) -> np.ndarra
     is_free = np.ones(len(order), bool)
     for box in range(len(order)):
         if is_free[box]:
-            members = is_same[box] & is_free
-            members[box] = True
+            containers = np.flatnonzero(is_fragment[box] & is_same[box] & is_free)
+            whole = containers[0] if len(containers) else box
+            members = is_same[whole] & is_free
+            members[whole] = True
             is_free &= ~members
-            whole = next(other for other in np.flatnonzero(members) if not is_fragment[other, members].any())
             leaders[np.array(order)[members]] = order[whole]
     return leaders
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _LIKELY_AMONG_RIVALS = 0.3
 _SAME_COLOR = 60.0
+_FITS_NONE = "None of them clearly fits that. "
 _STANDS_FOR_IT = re.compile(r"\b((?:the|that) (?:\w+ ){0,3}?)one\b")
 _OPENS_WITH_PLACE = re.compile(
     r"^(?=(?:next to|near|by|beside|on|in|at|under|behind|between|(?:to the )?(?:left|right) of|"
@@ -58,8 +59,11 @@ class Exchange:
             term in reply.REPLY_WORDS or singular(term) in self._names or term.isdigit() or term == "object"
             for term in terms
         )
-        if is_simple and (terms or "one" in tokens) and (answer := self._by_rule(words)):
-            return answer
+        if is_simple and (terms or "one" in tokens):
+            if answer := self._by_rule(words):
+                return answer
+            if self._pending.viewpoint is not None or reply.VIEWED.isdisjoint(terms):
+                return None if is_named else self._ask(self._rivals, _FITS_NONE)
         return self._by_network(words, is_named, is_simple and bool(terms))
 
     def _by_rule(self, words: str) -> Answer | None:
@@ -142,6 +146,7 @@ class Exchange:
         else:
             return None
 
+        described = f"{self._pending.stance} {described}".strip()
         match = self._match(described)
         ids = {obj.id for obj in self._rivals}
         among_rivals = match.target * [obj.id in ids for obj in match.objects]
@@ -157,7 +162,7 @@ class Exchange:
                     return self._chosen(chosen, words)
             if answer.status == "ambiguous":
                 return self._ask(self._rivals)
-        return None if is_named else self._ask(self._rivals, "None of them clearly fits that. ")
+        return None if is_named else self._ask(self._rivals, _FITS_NONE)
 
     def _chosen(self, chosen: list[SceneObject], words: str) -> Answer:
         targets = [now for obj in chosen if (now := self._in_place(obj))]

@@ -49,6 +49,7 @@ COMPARISONS = {
     ]
     for word in words.split()
 }
+VIEWED = MIDDLE | {word for word, (trait, _) in COMPARISONS.items() if trait in ("side", "distance")}
 REPLY_WORDS = frozenset(
     {*YES, *NO, *OTHER, *NEITHER, *EVERY, *ANY, *MIDDLE, *ORDINALS, *COMPARISONS, *COLORS, "not", "number"}
 )

@@ -102,7 +102,8 @@ class Stage:
     def beside(self, slot: str, other: Thing, direction: Spot | None = None, color: str | None = None) -> Thing:
         """Nearly touching `other`, by default on the side towards the middle."""
         step = np.array(direction or (-np.sign(other.center[0]) or 1, 0))
-        reach = (other.size[:2] + self.sizes[self.words.get(slot, slot)][:2]) / 2 + 0.12 * self.unit_m
+        footprint = np.maximum(other.size[:2], 0.4 * self.unit_m)
+        reach = (footprint + self.sizes[self.words.get(slot, slot)][:2]) / 2 + 0.12 * self.unit_m
         x, y = (other.center[:2] + step * reach) / self.unit_m
         return self.put(slot, (x, y), color)
 
@@ -133,7 +134,7 @@ class Stage:
 
     def _scatter(self, label: str) -> None:
         for _ in range(20):
-            spot = (self.random.uniform(-2.8, 2.8), self.random.uniform(-2.4, 2.4))
+            spot = (self.random.uniform(-2.6, 2.6), self.random.uniform(-2.4, 2.4))
             clearances = [
                 np.max(
                     np.abs(np.multiply(spot, self.unit_m) - thing.center[:2]) - (thing.size + self.sizes[label])[:2] / 2
