@@ -11,7 +11,7 @@ from vg3d_core.perception.classes import class_of
 from vg3d_core.perception.graph import NEAR, build_graph
 from vg3d_core.perception.level import level
 from vg3d_core.perception.points import usable_points
-from vg3d_core.perception.superpoints import find_superpoints
+from vg3d_core.perception.superpoints import Cut, find_superpoints, link_voxels
 from vg3d_core.perception.surface import sample_surface
 from vg3d_core.perception.voxels import voxelize
 from vg3d_core.synthetic.mesh import block
@@ -80,7 +80,8 @@ def test_up_is_found_in_real_views(shared_data):
 
 def test_true_affinities_give_the_true_objects(two_boxes):
     surface = sample_surface(two_boxes.xyz, two_boxes.rgb)
-    superpoint, links = find_superpoints(surface)
+    links = link_voxels(surface)
+    superpoint = find_superpoints(surface, links, Cut())
     graph = build_graph(surface, superpoint, links)
     of_point = superpoint[surface.voxel_of_point]
     instance = np.array([np.bincount(two_boxes.instance[of_point == s]).argmax() for s in range(len(graph.voxels))])

@@ -7,6 +7,7 @@ import numpy as np
 
 from vg3d_core.errors import InputError
 from vg3d_core.io.cloud_file import read_cloud
+from vg3d_core.scene import Cloud
 from vg3d_core.synthetic.scanner import LabelledCloud
 
 
@@ -29,14 +30,20 @@ def fold_of(path: Path, files: list[Path], folds: int) -> int:
 
 
 def read_labelled(path: Path) -> LabelledCloud:
-    """The finite points, in the file's own frame. An object's id is its index in `labels`."""
+    """The finite points, in the file's own frame."""
+    _, truth = read_with_truth(path)
+    return truth.select(np.isfinite(truth.xyz).all(1))
+
+
+def read_with_truth(path: Path) -> tuple[Cloud, LabelledCloud]:
+    """The cloud as a user reads it, and the same points labelled. An object's id is its index in `labels`."""
     cloud = read_cloud(path)
     with np.load(path) as arrays:
         instance, names = arrays["instance"].ravel().astype(np.int64), json.loads(str(arrays["labels"]))
     labels = [names.get(str(index), "object") for index in range(instance.max() + 1)]
     if cloud.rgb is None:
         raise InputError(f"{path} has no colours.")
-    return LabelledCloud(cloud.xyz, cloud.rgb, instance, labels).select(np.isfinite(cloud.xyz).all(1))
+    return cloud, LabelledCloud(cloud.xyz, cloud.rgb, instance, labels)
 
 
 def _has_masks(path: Path) -> bool:

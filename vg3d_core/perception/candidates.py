@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from vg3d_core.perception.graph import DIRECTIONS, HEADINGS, NEAR, SuperpointGraph, squash
 from vg3d_core.perception.union_find import components
 from vg3d_core.perception.voxels import group_maxima
 
-CANDIDATE_FEATURES = 15
+CANDIDATE_FEATURES = 21
 MEMBER_FEATURES = 10
 
 _MERGE_THRESHOLDS = (0.97, 0.93, 0.88, 0.82, 0.75, 0.67, 0.58, 0.5, 0.42, 0.34, 0.26, 0.18, 0.11, 0.05)
 _HIGHEST_PROPOSING_THRESHOLD = 0.88
-_MIN_VOXELS = 10
+_MIN_VOXELS = 6
+_FAR_CONTACT = 0.2
 
 
 @dataclass
@@ -50,7 +52,8 @@ class _Borders:
         self.groups = groups
         self.start, self.end = np.divmod(pairs, groups)
         self.weights = np.bincount(pair, weights[outer])
-        self.affinity = np.bincount(pair, (affinity * weights)[outer]) / self.weights
+        self.means = np.bincount(pair, (affinity * weights)[outer]) / self.weights
+        self.affinity = self.means * np.minimum(0.4 + self.weights, 1)  # a far edge or two prove little
         self.strongest = np.zeros(groups)
         if len(pairs):
             firsts = np.flatnonzero(np.diff(self.start, prepend=-1))
@@ -60,19 +63,21 @@ class _Borders:
         """Join each group to its most akin neighbour, if that passes `threshold`. Returns each group's new number."""
         joins = (self.affinity == self.strongest[self.start]) & (self.affinity > threshold)
         merged = components(self.groups, self.start[joins], self.end[joins])
-        return merged, _Borders(merged[self.start], merged[self.end], self.affinity, self.weights, merged.max() + 1)
+        return merged, _Borders(merged[self.start], merged[self.end], self.means, self.weights, merged.max() + 1)
 
 
 def propose(graph: SuperpointGraph, affinity: np.ndarray) -> Candidates:
-    """Candidates from `affinity` (S, NEAR), the probability that each near edge stays within one object."""
-    touches = graph.contact > 0
-    start, end = np.nonzero(touches)[0], graph.neighbours[:, :NEAR][touches]
+    """Candidates from `affinity` (S, NEAR or more), the probability that each edge stays within one object."""
+    neighbours = np.ascontiguousarray(graph.neighbours[:, : affinity.shape[1]])
+    contact = np.hstack([graph.contact, np.full((len(affinity), affinity.shape[1] - NEAR), _FAR_CONTACT)])
+    touches = contact > 0
+    start, end = np.nonzero(touches)[0], neighbours[touches]
     group = np.arange(len(graph.voxels))
     both_ways = (
         np.append(start, end),
         np.append(end, start),
         np.tile(affinity[touches], 2),
-        np.tile(graph.contact[touches], 2),
+        np.tile(contact[touches], 2),
     )
     borders = _Borders(*both_ways, len(group))
 
@@ -94,7 +99,32 @@ def propose(graph: SuperpointGraph, affinity: np.ndarray) -> Candidates:
         members.append(is_new)
         margins.append(np.column_stack([np.full(len(new_groups), threshold), borders.strongest[new_groups]]))
         count += len(new_groups)
-    return _describe(graph, np.concatenate(owners), np.concatenate(members), np.concatenate(margins))
+    owner, member = np.concatenate(owners), np.concatenate(members)
+    cohesion = _cohesion(owner, member, neighbours, affinity, contact)
+    return _describe(graph, owner, member, np.hstack([np.concatenate(margins), cohesion]))
+
+
+@numba.njit(cache=True, nogil=True)
+def _cohesion(
+    owner: np.ndarray, member: np.ndarray, neighbours: np.ndarray, affinity: np.ndarray, contact: np.ndarray
+) -> np.ndarray:
+    """(C, 6) for near edges, then far: the mean affinity inside, that going out, and the share of it that stays in."""
+    cohesion = np.empty((owner[-1] + 1, 6))
+    holder = np.full(len(neighbours), -1)
+    bounds = np.searchsorted(owner, np.arange(len(cohesion) + 1))
+    for candidate in range(len(cohesion)):
+        own = member[bounds[candidate] : bounds[candidate + 1]]
+        holder[own] = candidate
+        sums, weights = np.full((2, 2), 0.05), np.full((2, 2), 0.1)
+        for node in own:
+            for slot in range(neighbours.shape[1]):
+                is_far, leaves = int(slot >= NEAR), int(holder[neighbours[node, slot]] != candidate)
+                sums[is_far, leaves] += contact[node, slot] * affinity[node, slot]
+                weights[is_far, leaves] += contact[node, slot]
+        for is_far in range(2):
+            cohesion[candidate, 3 * is_far : 3 * is_far + 2] = sums[is_far] / weights[is_far]
+            cohesion[candidate, 3 * is_far + 2] = sums[is_far, 0] / sums[is_far].sum()
+    return cohesion
 
 
 def _describe(graph: SuperpointGraph, owner: np.ndarray, member: np.ndarray, margins: np.ndarray) -> Candidates:

@@ -18,6 +18,11 @@ CLASSES = (
 )
 
 STRUCTURE = ("wall", "floor", "ceiling")
+# What other things stand on or in.
+SUPPORTS = (
+    "table", "coffee table", "end table", "desk", "nightstand", "counter", "kitchen counter", "shelf", "bookshelf",
+    "storage bin",
+)
 
 _OTHER_NAMES = {
     "sofa chair": "armchair", "seat": "chair", "sofa": "couch", "bookshelves": "bookshelf", "clothing": "clothes",

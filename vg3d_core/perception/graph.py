@@ -6,12 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from vg3d_core.perception.neighbours import nearest_neighbours
+from vg3d_core.perception.sides import seen_sides
 from vg3d_core.perception.superpoints import Links
 from vg3d_core.perception.surface import Surface
 from vg3d_core.perception.voxels import group_maxima, group_means, voxelize
 
-NODE_FEATURES = 34
-EDGE_FEATURES = 20
+NODE_FEATURES = 42
+EDGE_FEATURES = 28
 NEAR = 12
 HEADINGS = 16
 
@@ -52,7 +53,8 @@ def squash(metres: np.ndarray, unit_m: float = 0.05) -> np.ndarray:
 
 def build_graph(surface: Surface, superpoint: np.ndarray, links: Links) -> SuperpointGraph:
     """The graph of a level surface, given each voxel's `superpoint` (V,)."""
-    xyz = surface.xyz - np.append(surface.xyz[:, :2].mean(0), np.percentile(surface.xyz[:, 2], 1))
+    origin = np.append(surface.xyz[:, :2].mean(0), np.percentile(surface.xyz[:, 2], 1))
+    xyz, viewpoints = surface.xyz - origin, surface.viewpoints - origin
     voxels, centers = np.bincount(superpoint), group_means(xyz, superpoint)
     reach = group_maxima((xyz @ DIRECTIONS.T).astype(np.float32), superpoint)
     offsets = xyz - centers[superpoint]
@@ -70,6 +72,11 @@ def build_graph(surface: Surface, superpoint: np.ndarray, links: Links) -> Super
     local = np.column_stack(
         [surface.roughness * 5, np.log(surface.distances[:, -1] / size / 2 + 0.1), _columns(xyz, size)]
     )
+    known, supposed = seen_sides(xyz, size, centers, normals, viewpoints)
+    sight = known + 0.3 * supposed
+    facing = (sight[:, 0] - sight[:, 1]) / (sight.sum(1) + 0.003)
+    rays = centers - viewpoints[0] if len(viewpoints) else np.zeros_like(centers)
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True) + 1e-9
     scene_wide = [np.log(size / 0.02), surface.colors is None, squash(top.max(), 1.0), np.log(len(xyz) / 3e4) / 2]
     nodes = np.column_stack(
         [
@@ -91,6 +98,9 @@ def build_graph(surface: Surface, superpoint: np.ndarray, links: Links) -> Super
             color_spreads[:, 1:].sum(1) * 20,
             group_means(local, superpoint),
             squash(np.linalg.norm(centers[:, :2], axis=1), 1.0),
+            *(facing, np.abs(facing), facing * normals[:, 2], known.sum(1), np.abs((rays * normals).sum(1))),
+            np.sqrt(np.sort(supposed, axis=1)) * 2,
+            np.full(len(voxels), np.log(voxels.mean() / 25)),
         ]
     )
 
@@ -103,7 +113,8 @@ def build_graph(surface: Surface, superpoint: np.ndarray, links: Links) -> Super
     gap = (-reach[:, None] - reach[:, _opposite_directions()][neighbours]).max(2)
     lengths = [distance, np.linalg.norm(offset[..., :2], axis=2), offset[..., 2], gap]
     lengths += [top[neighbours] - top[:, None], bottom[neighbours] - bottom[:, None]]
-    link_count, bend, color_step = borders
+    link_count, bend, color_step, step, link_length = borders
+    rise, other_rise = along_own * facing[:, None], -along_other * facing[neighbours]
     edges = np.stack(
         [
             *(squash(length, 2 * size) for length in lengths),
@@ -114,6 +125,10 @@ def build_graph(surface: Surface, superpoint: np.ndarray, links: Links) -> Super
             squash(np.linalg.norm(color_change[..., 1:], axis=2), 0.015),
             *(np.log1p(link_count) / 2, link_count / (link_count.sum(1, keepdims=True) + 1) * 3),
             *(np.sqrt(bend.clip(0)) * 3, squash(color_step, 0.02)),
+            *(squash(length, size / 2) for length in (rise, other_rise)),
+            *((rise + other_rise) / (distance + 1e-6), alignment * facing[:, None] * facing[neighbours]),
+            squash(np.einsum("ski,si->sk", offset, rays), 2 * size),
+            *(squash(step, 0.2), (link_length - 1.3) * (link_count > 0), squash(np.abs(along_own), size / 6)),
         ],
         axis=2,
     )
@@ -142,27 +157,29 @@ def _columns(xyz: np.ndarray, voxel_size: float) -> np.ndarray:
 
 
 def _neighbours(centers: np.ndarray, superpoint: np.ndarray, links: Links) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Each superpoint's neighbours (S, 24); and their shared border's link count, mean bend and mean colour step."""
+    """Each superpoint's neighbours (S, 24); and their shared border's link count, then its links' means."""
     count = len(centers)
     own = np.arange(count)
     ranks = np.concatenate([np.arange(1, NEAR + 1), _FAR_RANKS]).clip(max=count - 1)
     by_distance = nearest_neighbours(centers, ranks[-1] + 1)[1][:, ranks]
 
     first, second = superpoint[links.start], superpoint[links.end]
-    crosses = first != second
-    totals = []
-    for values in (np.ones(len(first)), links.bend, links.color_step):
-        one_way = sparse.csr_matrix((values[crosses], (first[crosses], second[crosses])), (count, count))
-        totals.append(one_way + one_way.T)
+    crosses = np.flatnonzero(first != second)
+    first, second = first[crosses], second[crosses]
+    pairs, pair = np.unique(np.append(first * count + second, second * count + first), return_inverse=True)
+    measures = [np.ones(len(crosses)), *(values[crosses] for values in links[2:])]
+    totals = np.array([np.bincount(pair, np.tile(values, 2), len(pairs) + 1) for values in measures])
+    link_counts = sparse.csr_matrix((totals[0, :-1], np.divmod(pairs, count)), (count, count))
 
     nearness = np.tile(1 / np.arange(2.0, NEAR + 2), count)
     nearest = sparse.csr_matrix((nearness, (np.repeat(own, NEAR), by_distance[:, :NEAR].ravel())), (count, count))
-    choices = (totals[0] + nearest).tocoo()
+    choices = (link_counts + nearest).tocoo()
     order = np.lexsort((-choices.data, choices.row))
     row_lengths = np.bincount(choices.row)
     places = (np.cumsum(row_lengths) - row_lengths)[:, None] + np.arange(NEAR) % row_lengths[:, None]
     neighbours = np.hstack([choices.col[order][places], by_distance[:, NEAR:]]).astype(np.int64)
 
-    rows = np.repeat(own, neighbours.shape[1])
-    link_count, bend, color_step = (np.asarray(t[rows, neighbours.ravel()]).reshape(neighbours.shape) for t in totals)
-    return neighbours, [link_count, bend / link_count.clip(1), color_step / link_count.clip(1)]
+    wanted = own[:, None] * count + neighbours
+    found = np.searchsorted(pairs, wanted)
+    link_count, *sums = totals[:, np.where(np.append(pairs, -1)[found] == wanted, found, -1)]
+    return neighbours, [link_count, *(total / link_count.clip(1) for total in sums)]

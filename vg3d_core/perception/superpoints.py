@@ -9,22 +9,34 @@ from vg3d_core.perception.surface import Surface
 from vg3d_core.perception.union_find import find_root
 
 _LINKED_NEIGHBOURS = 8
-_TOLERANCE = 0.22
-_MIN_VOXELS = 7
-_MAX_VOXELS = 80
+
+
+class Cut(NamedTuple):
+    """One way to cut a surface. A higher `tolerance` gives larger patches; `seed` picks the `jitter`'s noise."""
+
+    color_weight: float = 1.5
+    tolerance: float = 0.22
+    min_voxels: int = 7
+    max_voxels: int = 80
+    jitter: float = 0.0
+    seed: int = 0
 
 
 class Links(NamedTuple):
-    """E links between neighbouring voxels, and the change in normal and in colour along each; all (E,)."""
+    """E links between neighbouring voxels; all (E,).
+
+    Along each: the change in normal and in colour, the step out of the surface and the length, both in voxels.
+    """
 
     start: np.ndarray
     end: np.ndarray
     bend: np.ndarray
     color_step: np.ndarray
+    step: np.ndarray
+    length: np.ndarray
 
 
-def find_superpoints(surface: Surface) -> tuple[np.ndarray, Links]:
-    """Each voxel's superpoint (V,), numbered from 0, and the links that were considered."""
+def link_voxels(surface: Surface) -> Links:
     neighbours, distances = (
         values[:, 1 : _LINKED_NEIGHBOURS + 1] for values in (surface.neighbours, surface.distances)
     )
@@ -38,29 +50,45 @@ def find_superpoints(surface: Surface) -> tuple[np.ndarray, Links]:
     if surface.colors is not None:
         change = surface.colors[start] - surface.colors[end]
         color_step = np.sqrt(np.einsum("ij,ij->i", change, change))
-    weights = bend + 0.1 * step + 1.5 * color_step + 0.02 * length / surface.voxel_size_m
+    return Links(start, end, bend, color_step, step, length / surface.voxel_size_m)
+
+
+def find_superpoints(surface: Surface, links: Links, cut: Cut) -> np.ndarray:
+    """Each voxel's superpoint (V,), numbered from 0."""
+    weights = links.bend + 0.1 * links.step + cut.color_weight * links.color_step + 0.02 * links.length
+    if cut.jitter:
+        weights *= 1 + cut.jitter * (2 * np.random.default_rng(cut.seed).random(len(weights), np.float32) - 1)
     order = np.argsort((weights * 4096).clip(0, 65535).astype(np.uint16), kind="stable")
-    roots = _merge(start[order], end[order], weights[order].astype(np.float32), len(surface.xyz))
-    return np.unique(roots, return_inverse=True)[1], Links(start, end, bend, color_step)
+    sorted_links = links.start[order], links.end[order], weights[order].astype(np.float32)
+    roots = _merge(*sorted_links, len(surface.xyz), cut.tolerance, cut.min_voxels, cut.max_voxels)
+    return (np.cumsum(roots == np.arange(len(roots))) - 1)[roots]
 
 
 @numba.njit(cache=True, nogil=True)
-def _merge(start: np.ndarray, end: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+def _merge(
+    start: np.ndarray,
+    end: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    tolerance: float,
+    min_voxels: int,
+    max_voxels: int,
+) -> np.ndarray:
     """Join like voxels along the sorted links, then join what is still too small to its likest neighbour."""
-    parent, size, limit = np.arange(count), np.ones(count, np.int64), np.full(count, _TOLERANCE)
+    parent, size, limit = np.arange(count), np.ones(count, np.int64), np.full(count, tolerance)
     for is_tidying in (False, True):
         for link in range(len(start)):
             a, b = find_root(parent, start[link]), find_root(parent, end[link])
             if a == b:
                 continue
             if is_tidying:
-                joins = min(size[a], size[b]) < _MIN_VOXELS
+                joins = min(size[a], size[b]) < min_voxels
             else:
-                joins = weights[link] <= min(limit[a], limit[b]) and size[a] + size[b] <= _MAX_VOXELS
+                joins = weights[link] <= min(limit[a], limit[b]) and size[a] + size[b] <= max_voxels
             if joins:
                 parent[b] = a
                 size[a] += size[b]
-                limit[a] = weights[link] + _TOLERANCE / size[a]
+                limit[a] = weights[link] + tolerance / size[a]
     for node in range(count):
         parent[node] = find_root(parent, node)
     return parent

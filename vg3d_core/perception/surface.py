@@ -1,11 +1,14 @@
 """A cloud as evenly spaced surface samples, with normals and neighbours."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vg3d_core.perception.neighbours import nearest_neighbours
 from vg3d_core.perception.voxels import group_means, voxel_size_for, voxelize
+from vg3d_core.scene import CameraView
 
 NEIGHBOURS = 12
 
@@ -20,6 +23,8 @@ class Surface:
         colors: (V, 3) brightness and two opponent colours, or None.
         roughness: (V,) from 0 on a plane to 0.58.
         neighbours, distances: (V, NEIGHBOURS), nearest first, starting with the voxel itself.
+        viewpoints: (K, 3) where the sensor stood, as far as that is known.
+        views: the camera's views, newest first, posed in the frame of `xyz`.
     """
 
     voxel_size_m: float
@@ -30,9 +35,17 @@ class Surface:
     roughness: np.ndarray
     neighbours: np.ndarray
     distances: np.ndarray
+    viewpoints: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    views: Sequence[CameraView] = ()
 
 
-def sample_surface(xyz: np.ndarray, rgb: np.ndarray | None, coarsening: float = 1.0) -> Surface:
+def sample_surface(
+    xyz: np.ndarray,
+    rgb: np.ndarray | None,
+    coarsening: float = 1.0,
+    viewpoints: ArrayLike = (),
+    views: Sequence[CameraView] = (),
+) -> Surface:
     """The surface of finite points `xyz` (N, 3) near the origin, with colours `rgb` (N, 3) uint8."""
     voxel_size = voxel_size_for(xyz) * coarsening
     voxel, _ = voxelize(xyz, voxel_size)
@@ -44,9 +57,13 @@ def sample_surface(xyz: np.ndarray, rgb: np.ndarray | None, coarsening: float = 
     spreads, directions = np.linalg.eigh(around.transpose(0, 2, 1) @ around)
     roughness = np.sqrt(spreads[:, 0].clip(0) / (spreads.sum(1) + 1e-12))
 
-    colors = None
-    if rgb is not None:
-        opponents = np.array([[1 / 3, 1, 0.5], [1 / 3, -1, 0.5], [1 / 3, 0, -1]])
-        colors = (np.sqrt(group_means(rgb, voxel) / 255 + 0.02) @ opponents).astype(np.float32)
+    colors = None if rgb is None else opponent_colors(group_means(rgb, voxel))
     normals = np.ascontiguousarray(directions[:, :, 0])
-    return Surface(voxel_size, voxel, centers, normals, colors, roughness, neighbours, distances)
+    eyes = np.asarray(viewpoints, float).reshape(-1, 3)
+    return Surface(voxel_size, voxel, centers, normals, colors, roughness, neighbours, distances, eyes, views)
+
+
+def opponent_colors(rgb: np.ndarray) -> np.ndarray:
+    """(N, 3) brightness, red against green and yellow against blue, for `rgb` (N, 3) from 0 to 255."""
+    opponents = np.array([[1 / 3, 1, 0.5], [1 / 3, -1, 0.5], [1 / 3, 0, -1]])
+    return (np.sqrt(rgb / 255 + 0.02) @ opponents).astype(np.float32)

@@ -20,9 +20,13 @@ def voxelize(xyz: np.ndarray, size_m: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def voxel_size_for(xyz: np.ndarray) -> float:
-    """Metres: 3 cm for a room, down to 5 mm for the small surface of a tabletop."""
+    """Metres: 3 cm for a room, down to 5 mm for the small surface of a tabletop.
+
+    It comes in steps, so that a few points more or less seldom move the grid.
+    """
     area = len(voxelize(xyz, _PROBE_M)[1]) * _PROBE_M**2
-    return float(np.clip(np.sqrt(area / _WANTED_VOXELS), _FINEST_VOXEL_M, _COARSEST_VOXEL_M))
+    octaves = np.log2(np.sqrt(area / _WANTED_VOXELS) / _COARSEST_VOXEL_M)
+    return float(np.clip(_COARSEST_VOXEL_M * 2 ** (np.round(4 * octaves) / 4), _FINEST_VOXEL_M, _COARSEST_VOXEL_M))
 
 
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A simulated RGB-D scanner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numba
 import numpy as np
@@ -14,25 +14,33 @@ _RANGE_M = (0.25, 4.5)
 
 @dataclass
 class Item:
-    """An object in place. `color` (3,) is its mean from 0 to 255; `pattern` is how much that varies."""
+    """An object in place. `color` (3,) is its mean from 0 to 255; `pattern` is how much that varies.
+
+    If it has `print_axes` (3, 3), it is printed like a package, in panels that follow those columns.
+    """
 
     label: str
     mesh: Mesh
     color: np.ndarray
     pattern: float = 0.06
+    print_axes: np.ndarray | None = None
 
 
 @dataclass
 class LabelledCloud:
-    """`xyz` (N, 3) metres, z up; `rgb` (N, 3) uint8; `instance` (N,), an index into `labels` or -1 if unknown."""
+    """`xyz` (N, 3) metres, z up; `rgb` (N, 3) uint8; `instance` (N,), an index into `labels` or -1 if unknown.
+
+    `viewpoints` (K, 3) are where the camera stood, if that is known.
+    """
 
     xyz: np.ndarray
     rgb: np.ndarray
     instance: np.ndarray
     labels: list[str]
+    viewpoints: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
 
     def select(self, kept: np.ndarray) -> "LabelledCloud":
-        return LabelledCloud(self.xyz[kept], self.rgb[kept], self.instance[kept], self.labels)
+        return replace(self, xyz=self.xyz[kept], rgb=self.rgb[kept], instance=self.instance[kept])
 
 
 def scan(
@@ -51,28 +59,35 @@ def scan(
     """
     world = join(item.mesh for item in items)
     owner = np.repeat(np.arange(len(items)), [len(item.mesh.triangles) for item in items])
-    height = width * 3 // 4
-    rays = np.stack(
-        [*np.meshgrid(*(np.linspace(-h, h, n) for h, n in zip(_HALF_VIEW, (width, height), strict=True)))], -1
-    )
+    rays = pixel_rays(width)
     points, faces = [], []
     for eye, target in zip(eyes, targets, strict=True):
-        forward = (target - eye) / np.linalg.norm(target - eye)
-        right = np.cross(forward, (0, 1e-6, 1))
-        right /= np.linalg.norm(right)
-        camera = np.stack([right, np.cross(forward, right), forward])
-        depth, face = _render(world.triangles, camera, eye, rays)
+        camera = camera_axes(eye, target)
+        depth, face = render(world.triangles, camera, eye, rays)
         seen = depth < _RANGE_M[1]
         z = depth[seen] * (1 + noise * random.standard_normal(int(seen.sum())))
         points.append(np.column_stack([rays[seen] * z[:, None], z]) @ camera + eye)
         faces.append(face[seen])
     xyz, face = np.concatenate(points), np.concatenate(faces)
-    return LabelledCloud(
-        xyz, _paint(items, world, xyz, face, owner[face], unevenness, random), owner[face], [i.label for i in items]
-    )
+    rgb = paint(items, world, xyz, face, owner[face], unevenness, random)
+    return LabelledCloud(xyz, rgb, owner[face], [item.label for item in items], eyes)
 
 
-def _paint(
+def pixel_rays(width: int) -> np.ndarray:
+    """(H, W, 2) the x and y that each pixel's ray reaches at z = 1."""
+    counts = (width, width * 3 // 4)
+    return np.stack(np.meshgrid(*(np.linspace(-h, h, n) for h, n in zip(_HALF_VIEW, counts, strict=True))), -1)
+
+
+def camera_axes(eye: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """(3, 3) whose rows are right, down and forward."""
+    forward = (target - eye) / np.linalg.norm(target - eye)
+    right = np.cross(forward, (0, 1e-6, 1))
+    right /= np.linalg.norm(right)
+    return np.stack([right, np.cross(forward, right), forward])
+
+
+def paint(
     items: Sequence[Item],
     world: Mesh,
     xyz: np.ndarray,
@@ -99,15 +114,30 @@ def _paint(
             blotches = np.tanh(2 * waves[:, :2] + 2 * np.sin(2.5 * waves[:, 2:] + 2 * ripples[own, 4:6]))
             patches = blotches @ (0.9 + random.normal(0, 0.35, (2, 3)))
             shade = pixels[own] * light[own] * np.exp(item.pattern * patches)
+            if item.print_axes is not None:
+                shade *= _printed_panels(xyz[own] @ item.print_axes, random)
             rgb[own] = (shade * (item.color / shade.mean(0))).clip(0, 255)
     return rgb
 
 
+def _printed_panels(xyz: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """(N, 3) tints for points (N, 3) along a package's own axes: bands, labels and lettering."""
+    unit = (xyz - xyz.min(0)) / (np.ptp(xyz, axis=0) + 1e-6)
+    tints = np.ones_like(unit)
+    for _ in range(random.integers(1, 8)):
+        reach = np.where(random.random(3) < 0.45, 1, random.uniform(0.08, 0.4, 3))
+        inside = (np.abs(unit - random.random(3)) < reach).all(1)
+        if random.random() < 0.3:
+            inside &= np.sin(xyz @ random.normal(0, 250, (3, 3))).sum(1) > 0
+        tints[inside] = random.lognormal(0, 0.55) * random.lognormal(0, 0.35, 3)
+    return tints
+
+
 @numba.njit(cache=True)
-def _render(
+def render(
     triangles: np.ndarray, camera: np.ndarray, eye: np.ndarray, rays: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The (H, W) depth and triangle index along `rays` (H, W, 2), the x and y that each reaches at z = 1."""
+    """The (H, W) depth and triangle index along the `pixel_rays`."""
     height, width = rays.shape[:2]
     depth, face = np.full((height, width), np.inf), np.zeros((height, width), np.int64)
     corner, edge = np.empty((3, 3)), np.empty((3, 3))

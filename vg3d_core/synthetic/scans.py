@@ -1,5 +1,7 @@
 """Labelled clouds of generated rooms and tabletops, with the flaws of real scans."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -13,7 +15,9 @@ from vg3d_core.synthetic.scanner import Item, LabelledCloud, scan
 from vg3d_core.synthetic.tabletops import random_tabletop
 
 
-def room_scan(layout: Row, catalogue: Catalogue, random: np.random.Generator) -> LabelledCloud:
+def room_scan(
+    layout: Row, catalogue: Catalogue, random: np.random.Generator, single_view_share: float = 0.08
+) -> LabelledCloud:
     """A fused walk through a furnished layout or, now and then, a single view of it."""
     items, lowest_seen = furnish(layout, catalogue, random)
     bounds = np.array([item.mesh.bounds() for item in items])
@@ -25,7 +29,7 @@ def room_scan(layout: Row, catalogue: Catalogue, random: np.random.Generator) ->
     spots = random.uniform(low + 0.15 * (high - low), high - 0.15 * (high - low), (views, 8, 3))
     spots[..., 2] = low[2] + random.uniform(1.2, 1.8, (views, 8))
     eyes = spots[np.arange(views), np.abs(np.linalg.norm(spots - targets[:, None], axis=2) - 2.0).argmin(1)]
-    if random.random() < 0.08:
+    if random.random() < single_view_share:
         farthest = np.linalg.norm(eyes - targets, axis=1).argmax()
         return _warped(scan(items, eyes[[farthest]], targets[[farthest]], 280, 0.003, random), 0.004, random)
     cloud = scan(items, eyes, targets, 96, random.uniform(0.001, 0.003), random)
@@ -86,4 +90,4 @@ def _warped(cloud: LabelledCloud, amplitude_m: float, random: np.random.Generato
         0, 0.7, (6, 3)
     )
     xyz = (xyz + lumps * amplitude_m * lumpiness[cloud.instance, None]).astype(np.float32)
-    return LabelledCloud(xyz, cloud.rgb, cloud.instance, cloud.labels)
+    return replace(cloud, xyz=xyz)

@@ -266,6 +266,18 @@ _LABELS: dict[Builder, str] = {
 BUILDERS = {label: builder for builder, labels in _LABELS.items() for label in labels.split(", ")}
 
 
+def build_oddity(size: np.ndarray, random: Generator) -> Mesh:
+    """A thing of no known kind: a few solids of different colours, stuck together along one axis."""
+    parts, axis, place = [], random.integers(3), np.zeros(3)
+    for _ in range(random.integers(1, 4)):
+        extent = random.uniform(0.35, 1, 3)
+        solid = [box, can, ball, bottle, lump, cup][random.integers(6)](random, 1, 1, 1)
+        solid = solid.turned(random.integers(2) * np.pi / 2, random.integers(2)).fitted(place, extent)
+        parts.append(Mesh(solid.triangles, solid.tints * random.lognormal(0, random.choice([0.02, 0.35]), 3)))
+        place = place + random.normal(0, 0.08, 3) + np.eye(3)[axis] * extent[axis] * 0.55
+    return join(parts).fitted(0, size)
+
+
 def build_shape(label: str, size: np.ndarray, random: Generator) -> Mesh:
     """A `label` of exactly `size` (3,), centred on the origin. A kind without a builder becomes a lump or a box."""
     builder = BUILDERS.get(label) or (lump if random.random() < 0.75 else box)

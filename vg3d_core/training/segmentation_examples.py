@@ -15,13 +15,16 @@ from vg3d_core.io.atomic import replacing
 from vg3d_core.perception.classes import CLASSES, class_of
 from vg3d_core.perception.graph import SuperpointGraph, build_graph
 from vg3d_core.perception.level import level
-from vg3d_core.perception.superpoints import find_superpoints
+from vg3d_core.perception.superpoints import Cut, find_superpoints, link_voxels
 from vg3d_core.perception.surface import sample_surface
 from vg3d_core.synthetic.catalogue import Catalogue
+from vg3d_core.synthetic.lived_in import Belongings, lived_in_scan, roughened
 from vg3d_core.synthetic.scanner import LabelledCloud
 from vg3d_core.synthetic.scans import room_scan, tabletop_scan
+from vg3d_core.synthetic.workspaces import workspace_scan
 
 _TABLETOP_EVERY = 5
+_WORKSPACE_EVERY = 3
 _MIN_POINTS = 2_000
 
 
@@ -37,29 +40,52 @@ class LabelledGraph:
     classes: np.ndarray
 
 
-def generated_examples(data: Path, furniture: Path, count: int, seed: int, folder: Path) -> list[LabelledGraph]:
-    """Scans of the training rooms' layouts and of tabletops. They are kept in `folder` for the next run."""
-    layouts = [scan for scan in training_scans(data).values() if len(scan["objects"]) >= 6]
-    order = np.random.default_rng(seed).permutation(len(layouts))
-    catalogue = cache(partial(Catalogue, furniture))
+class ScanMaker:
+    """Makes the scans of the training rooms' layouts and of workspaces. They are kept in `folder` for the next run."""
 
-    def generate(index: int, random: np.random.Generator) -> LabelledCloud:
-        if index % _TABLETOP_EVERY == 0:
-            return tabletop_scan(catalogue(), random)
-        return room_scan(layouts[order[(index - index // _TABLETOP_EVERY) % len(order)]], catalogue(), random)
+    def __init__(self, data: Path, furniture: Path, seed: int, folder: Path) -> None:
+        self.seed, self.folder = seed, folder
+        layouts = [scan for scan in training_scans(data).values() if len(scan["objects"]) >= 6]
+        self.layouts = [layouts[index] for index in np.random.default_rng(seed).permutation(len(layouts))]
+        self.catalogue = cache(partial(Catalogue, furniture))
 
-    return [
-        _kept(folder / f"generated_{seed}_{index}.npz", partial(generate, index), [seed, index])
-        for index in tqdm(range(count), "generated scans", disable=None)
-    ]
+    def tidy(self, count: int) -> list[Path]:
+        """Rooms just as their layouts say, and tabletops whose things stand upright."""
+
+        def generate(index: int, random: np.random.Generator) -> LabelledCloud:
+            if index % _TABLETOP_EVERY == 0:
+                return tabletop_scan(self.catalogue(), random)
+            return room_scan(
+                self.layouts[(index - index // _TABLETOP_EVERY) % len(self.layouts)], self.catalogue(), random
+            )
+
+        return [
+            _kept(self.folder / f"tidy_{self.seed}_{index}.npz", partial(generate, index), [self.seed, index], Cut())
+            for index in tqdm(range(count), "tidy scans", disable=None)
+        ]
+
+    def untidy(self, count: int) -> list[Path]:
+        """Lived-in rooms and heaps, each cut into superpoints in its own way."""
+        belongings = Belongings(self.layouts)
+
+        def generate(index: int, random: np.random.Generator) -> LabelledCloud:
+            if index % _WORKSPACE_EVERY == 0:
+                return workspace_scan(self.catalogue(), random)
+            layout = self.layouts[(index - index // _WORKSPACE_EVERY) % len(self.layouts)]
+            return lived_in_scan(layout, belongings, self.catalogue(), random)
+
+        return [
+            _kept(self.folder / f"untidy_{self.seed}_{index}.npz", partial(generate, index), [self.seed, index, 1])
+            for index in tqdm(range(count), "untidy scans", disable=None)
+        ]
 
 
-def real_examples(path: Path, copies: int, seed: int, folder: Path) -> list[LabelledGraph]:
+def real_examples(path: Path, copies: int, seed: int, folder: Path) -> list[Path]:
     """Copies of one real scan, each stretched, thinned, cut and recoloured in its own way."""
     cloud = cache(partial(_read_level, path))
     return [
         _kept(
-            folder / f"{path.stem}_{seed}_{copy}.npz",
+            folder / f"real_{path.stem}_{seed}_{copy}.npz",
             lambda random: _varied(cloud(), random),
             [seed, copy, *path.stem.encode()],
         )
@@ -67,24 +93,40 @@ def real_examples(path: Path, copies: int, seed: int, folder: Path) -> list[Labe
     ]
 
 
-def _kept(path: Path, make: Callable[[np.random.Generator], LabelledCloud], seed: list[int]) -> LabelledGraph:
-    if not path.exists():
-        random = np.random.default_rng(seed)
-        while len((cloud := make(random)).xyz) < _MIN_POINTS:
-            pass
-        example = _label_graph(cloud, random)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez(file, overlap=example.overlap, classes=example.classes, **vars(example.graph))
+def read_example(path: Path) -> LabelledGraph:
     with np.load(path) as arrays:
         graph = SuperpointGraph(**{field.name: arrays[field.name][()] for field in fields(SuperpointGraph)})
         return LabelledGraph(graph, arrays["overlap"], arrays["classes"])
 
 
-def _label_graph(cloud: LabelledCloud, random: np.random.Generator) -> LabelledGraph:
+def _kept(
+    path: Path, make: Callable[[np.random.Generator], LabelledCloud], seed: list[int], cut: Cut | None = None
+) -> Path:
+    if not path.exists():
+        random = np.random.default_rng(seed)
+        while len((cloud := make(random)).xyz) < _MIN_POINTS:
+            pass
+        example = _label_graph(cloud, cut or _random_cut(random), random)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            np.savez(file, overlap=example.overlap, classes=example.classes, **vars(example.graph))
+    return path
+
+
+def _random_cut(random: np.random.Generator) -> Cut:
+    color_weight = 0.5 * 10 ** random.random()
+    tolerance = (0.15 + 0.09 * color_weight) * random.lognormal(0, 0.25)
+    return Cut(color_weight, tolerance, random.choice([4, 4, 5, 7]), random.integers(70, 140), random.uniform(0, 0.3))
+
+
+def _label_graph(cloud: LabelledCloud, cut: Cut, random: np.random.Generator) -> LabelledGraph:
     turn = Rotation.from_rotvec(random.normal(0, (0.006, 0.006, 0.04))).as_matrix()
-    surface = sample_surface(cloud.xyz @ turn, None if random.random() < 0.06 else cloud.rgb, random.lognormal(0, 0.08))
-    superpoint, links = find_superpoints(surface)
+    rgb, coarsening = None if random.random() < 0.06 else cloud.rgb, random.lognormal(0, 0.08)
+    surface = sample_surface(
+        cloud.xyz @ turn, rgb, coarsening, cloud.viewpoints @ turn if random.random() < 0.85 else ()
+    )
+    links = link_voxels(surface)
+    superpoint = find_superpoints(surface, links, cut)
     instance = np.empty(len(superpoint), np.int64)
     instance[surface.voxel_of_point] = cloud.instance
     overlap = np.zeros((superpoint.max() + 1, len(cloud.labels) + 1), np.int16)
@@ -99,21 +141,22 @@ def _read_level(path: Path) -> LabelledCloud:
     if path.parent.name == "rooms":
         return cloud
     xyz = cloud.xyz @ level(cloud.xyz, np.zeros(3), optical=True, up=None)[0].T
+    cloud = replace(cloud, xyz=xyz, viewpoints=np.zeros((1, 3)))
     is_unlabelled = cloud.instance < 0
     if not is_unlabelled.any():
-        return replace(cloud, xyz=xyz)
+        return cloud
     heights, counts = np.unique(xyz[is_unlabelled, 2].round(2), return_counts=True)
     is_table = is_unlabelled & (np.abs(xyz[:, 2] - heights[counts.argmax()]) < 0.015)
-    instance = np.where(is_table, len(cloud.labels), cloud.instance)
-    return LabelledCloud(xyz, cloud.rgb, instance, [*cloud.labels, "table"])
+    if is_table.sum() < 0.5 * is_unlabelled.sum():  # a tote or a shelf
+        return cloud
+    return replace(
+        cloud, instance=np.where(is_table, len(cloud.labels), cloud.instance), labels=[*cloud.labels, "table"]
+    )
 
 
 def _varied(cloud: LabelledCloud, random: np.random.Generator) -> LabelledCloud:
     kept = random.random(len(cloud.xyz)) < random.choice([1.0, random.uniform(0.6, 1.0)])
-    if random.random() < 0.3:
-        along = cloud.xyz[:, :2] @ random.normal(size=2)
-        kept &= along < np.quantile(along, random.uniform(0.6, 0.9))
-    xyz = cloud.xyz * random.lognormal(0, (0.08, 0.08, 0.05)) * (random.choice([-1, 1]), 1, 1)
+    xyz = cloud.xyz * random.lognormal(0, (0.06, 0.06, 0.04)) * (random.choice([-1, 1]), 1, 1)
     shades = random.lognormal(0, 0.2, (len(cloud.labels) + 1, 1)) * random.lognormal(
         0, 0.06, (len(cloud.labels) + 1, 3)
     )
@@ -124,4 +167,5 @@ def _varied(cloud: LabelledCloud, random: np.random.Generator) -> LabelledCloud:
         * random.lognormal(0, 0.15)
         * random.lognormal(0, 0.05, 3)
     )
-    return LabelledCloud(xyz, rgb.clip(0, 255).astype(np.uint8), cloud.instance, cloud.labels).select(kept)
+    varied = replace(cloud, xyz=xyz, rgb=rgb.clip(0, 255).astype(np.uint8)).select(kept)
+    return roughened(varied, random) if random.random() < 0.5 else varied

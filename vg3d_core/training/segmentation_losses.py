@@ -13,6 +13,7 @@ from vg3d_core.perception.voxels import group_maxima
 from vg3d_core.training.segmentation_examples import LabelledGraph
 
 _LOW_SIDES, _HIGH_SIDES = [HEADINGS // 2, 3 * HEADINGS // 4, -1], [0, HEADINGS // 4, -2]
+_FAR_EDGE_WEIGHT = 0.4
 _IS_STRUCTURE = np.isin(CLASSES, STRUCTURE)
 
 
@@ -26,9 +27,11 @@ def segmentation_losses(logits: SegmentationLogits, example: LabelledGraph) -> d
     object_voxels = overlap[:, :-1].sum(0)
     importance = is_known * (object_voxels[instance] + 50) ** -0.5
 
-    near = graph.neighbours[:, :NEAR]
-    is_same = instance[near] == instance[:, None]
-    edge_weights = (graph.contact > 0) * np.sqrt(importance[:, None] * importance[near]) * np.where(is_same, 1, 1.5)
+    ends = graph.neighbours[:, : logits.affinity.shape[1]]
+    is_same = instance[ends] == instance[:, None]
+    edge_weights = np.sqrt(importance[:, None] * importance[ends]) * np.where(is_same, 1, 1.5)
+    edge_weights[:, :NEAR] *= graph.contact > 0
+    edge_weights[:, NEAR:] *= _FAR_EDGE_WEIGHT
 
     shared = np.add.reduceat(overlap[candidates.member], np.flatnonzero(np.diff(candidates.owner, prepend=-1)))
     voxels, known_voxels = shared.sum(1), shared[:, :-1].sum(1)
