@@ -8,6 +8,8 @@ from vg3d_core.perception.pool import Pool
 
 _MOST_TAKEN = 0.2
 _OWN_SAY = 0.2
+_CARVING_SCORE = 0.2
+_CARVED_SHARE = 0.3
 _LIKE_IOU = 0.4
 _LEAST_VOTE = 0.4
 _COVERING_IOU = (0.15, 0.7)
@@ -15,15 +17,24 @@ _LEAST_GAIN = 0.002
 
 
 def choose_objects(pool: Pool, min_score: float) -> tuple[np.ndarray, sparse.csr_matrix]:
-    """The candidates (K,) that are objects, surest first, and their atoms (K, A). No two share an atom."""
-    is_taken = np.zeros(len(pool.voxels), bool)
+    """The candidates (K,) that are objects, surest first, and their atoms (K, A). No two share an atom.
+
+    A wall scores well with or without its picture, so a fairly sure thing may take its atoms from a background.
+    """
+    sizes = pool.members @ pool.voxels
+    # For each atom: 0 if it is free, the size of the background that holds it, or -1 if a thing does.
+    holder = np.zeros(len(pool.voxels))
     atoms_of = np.split(pool.members.indices, pool.members.indptr[1:-1])
     surest = []
     for candidate in np.argsort(-pool.scores - _OWN_SAY * pool.quality, kind="stable"):
         atoms = atoms_of[candidate]
-        voxels = pool.voxels[atoms]
-        if pool.scores[candidate] >= min_score and voxels @ is_taken[atoms] <= _MOST_TAKEN * voxels.sum():
-            is_taken[atoms] = True
+        if pool.scores[candidate] < min_score:
+            continue
+        is_taken = holder[atoms] != 0
+        if pool.scores[candidate] >= _CARVING_SCORE and not pool.is_background[candidate]:
+            is_taken &= _CARVED_SHARE * holder[atoms] < sizes[candidate]
+        if pool.voxels[atoms] @ is_taken <= _MOST_TAKEN * sizes[candidate]:
+            holder[atoms[holder[atoms] >= 0]] = sizes[candidate] if pool.is_background[candidate] else -1
             surest.append(candidate)
     chosen = np.array(sorted(surest, key=lambda candidate: -pool.scores[candidate]), int)
 
@@ -32,7 +43,8 @@ def choose_objects(pool: Pool, min_score: float) -> tuple[np.ndarray, sparse.csr
     likes.data = (likes.data > _LIKE_IOU) * likes.data**3 * pool.quality[likes.indices]
     claims = (likes @ pool.members).tocoo()
     shares = claims.data / (likes @ np.ones(likes.shape[1]))[claims.row]
-    order = np.argsort(shares * (0.5 + pool.scores[chosen][claims.row]), kind="stable")
+    standing = 0.5 + pool.scores[chosen] + 2 * (~pool.is_background[chosen] & (pool.scores[chosen] >= _CARVING_SCORE))
+    order = np.argsort(shares * standing[claims.row], kind="stable")
     order = order[shares[order] >= _LEAST_VOTE]
     owner = np.full(len(pool.voxels), -1)
     owner[claims.col[order]] = claims.row[order]

@@ -1,11 +1,13 @@
 """Pool the candidates of several cuts of one surface, and let them confirm one another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from vg3d_core.perception.classes import STRUCTURE, SUPPORTS
 from vg3d_core.perception.surface import Surface
 from vg3d_core.perception.voxels import group_maxima
 
@@ -21,12 +23,14 @@ class Opinion(NamedTuple):
         members: (C, P) sparse, 1 for the parts of each candidate.
         quality: (C,) from 0 to 1, that it is one whole object.
         classes: (C, L) probabilities.
+        weights: (V,) how much it counts at each voxel; 1 if None.
     """
 
     part: np.ndarray
     members: sparse.csr_matrix
     quality: np.ndarray
     classes: np.ndarray
+    weights: np.ndarray | None = None
 
 
 @dataclass
@@ -41,6 +45,7 @@ class Pool:
         overlap: (C, C) sparse, the IoU of the candidates' voxels.
         quality: (C,) as its own opinion has it.
         scores, classes: (C,) and (C, L), as all the opinions have them.
+        is_background: (C,) whether it seems a part of the building, or something that things stand on.
     """
 
     atom: np.ndarray
@@ -51,6 +56,7 @@ class Pool:
     quality: np.ndarray
     scores: np.ndarray
     classes: np.ndarray
+    is_background: np.ndarray
 
     def bounds(self, members: sparse.csr_matrix) -> np.ndarray:
         """(K, 2, 3) the boxes around the sets of atoms `members` (K, A), none of them empty."""
@@ -58,8 +64,11 @@ class Pool:
         return np.stack([-reach[:, :3], reach[:, 3:]], 1)
 
 
-def pool_opinions(opinions: list[Opinion], surface: Surface) -> Pool:
-    """A candidate's score is the mean, over the opinions, of what each thinks of its own likest candidate."""
+def pool_opinions(opinions: list[Opinion], surface: Surface, names: Sequence[str]) -> Pool:
+    """A candidate's score is the mean, over the opinions, of what each thinks of its own likest candidate.
+
+    `names` are those of the L classes.
+    """
     xyz = surface.xyz
     atom = np.zeros(len(xyz), np.int64)
     for opinion in opinions:
@@ -82,8 +91,10 @@ def pool_opinions(opinions: list[Opinion], surface: Surface) -> Pool:
     verdicts = np.zeros((len(quality), len(opinions)))
     np.maximum.at(verdicts, (own, source[other]), support)
     votes = sparse.csr_matrix((support * iou**2 + 1e-9, (own, other)), shared.shape)
+    says = np.column_stack([voxels if o.weights is None else np.bincount(atom, o.weights) for o in opinions])
+    scores = np.average(verdicts, axis=1, weights=members @ says)
     classes = votes @ classes
+    classes /= classes.sum(1, keepdims=True)
+    is_background = classes[:, np.isin(names, STRUCTURE + SUPPORTS)].sum(1) > 0.5
     reach = group_maxima(np.hstack([-xyz, xyz]), atom) + surface.voxel_size_m / 4
-    return Pool(
-        atom, voxels, reach, members, overlap, quality, verdicts.mean(1), classes / classes.sum(1, keepdims=True)
-    )
+    return Pool(atom, voxels, reach, members, overlap, quality, scores, classes, is_background)

@@ -60,9 +60,9 @@ def segment(
     links = link_voxels(surface)
     count = max(_ROOM_CUT_VOXELS // len(surface.xyz), 2) if _is_room(surface) else _WORKSPACE_CUTS
     opinions = [_opinion(surface, links, cut, network) for cut in _CUTS[:count]]
-    pool = pool_opinions(opinions, surface)
+    pool = pool_opinions(opinions, surface, network.config.classes)
     if second_opinion and (others := second_opinion(surface, pool)):
-        pool = pool_opinions(opinions + others, surface)
+        pool = pool_opinions(opinions + others, surface, network.config.classes)
     return _segments(surface, pool, network)
 
 
