@@ -14,13 +14,17 @@ from vg3d_core.language.sentence import normalize_sentence
 from vg3d_core.models.device import OnDevice, choose_device
 from vg3d_core.models.grounding import load_grounding
 from vg3d_core.models.matcher import Match, Matcher
+from vg3d_core.models.sam import DEFAULT_MASK_MODEL, Sam
 from vg3d_core.models.segmentation import load_segmentation
 from vg3d_core.models.weights import find_weights
 from vg3d_core.perception.perceiver import find_objects
-from vg3d_core.perception.segments import segment
+from vg3d_core.perception.second_opinion import picture_opinions
+from vg3d_core.perception.segments import Segment, segment
+from vg3d_core.perception.surface import Surface
 from vg3d_core.scene import Cloud, Scene
 
 MODELS = ("default",)
+QUALITIES = ("fast", "fine")
 
 
 class Grounder:
@@ -31,6 +35,8 @@ class Grounder:
         device: "cpu" or "cuda"; by default CUDA when there is one. A network that overfills the GPU moves to the CPU.
         weights: a folder that `vg3d train` wrote. A network that it lacks keeps the shipped weights.
         text_encoder: a folder with a copy of the pretrained text encoder, for use without the hub.
+        quality: "fast" finds objects by geometry; "fine" also asks SAM 2 about a cloud's camera picture.
+        mask_model: a folder with a copy of SAM 2.
     """
 
     def __init__(
@@ -39,18 +45,25 @@ class Grounder:
         device: str | None = None,
         weights: str | os.PathLike[str] | None = None,
         text_encoder: str | os.PathLike[str] | None = None,
+        *,
+        quality: str = "fast",
+        mask_model: str | os.PathLike[str] | None = None,
     ) -> None:
         if model not in MODELS:
             raise InputError(f'Unknown model "{model}". This version has: {", ".join(MODELS)}.')
+        if quality not in QUALITIES:
+            raise InputError(f'Unknown quality "{quality}". Use "fast" or "fine".')
         self.device = choose_device(device)
         files = find_weights(Path(weights) if weights else None)
         encoder = os.fspath(text_encoder) if text_encoder else None
         self._segmenter = OnDevice(lambda on: load_segmentation(files["segmentation"]).to(on), self.device)
+        masks = os.fspath(mask_model or DEFAULT_MASK_MODEL)
+        self._sam = OnDevice(lambda on: Sam(on, masks), self.device) if quality == "fine" else None
         self._matcher = OnDevice(lambda on: Matcher(load_grounding(files["grounding"], encoder), on), self.device)
 
     def perceive(self, cloud: Cloud, up: ArrayLike | None = None) -> Scene:
         """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
-        return find_objects(cloud, up, lambda surface: self._segmenter.run(lambda network: segment(surface, network)))
+        return find_objects(cloud, up, self._segment)
 
     def ground(
         self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None, previous: Answer | None = None
@@ -82,3 +95,8 @@ class Grounder:
     def warm_up_grounding(self) -> None:
         """The half of `warm_up` for a process that only answers."""
         self.ground(Scene.from_boxes(["box"] * 2, [(0, 0, 0), (2, 0, 0)], [(1, 1, 1)] * 2), "the box")
+
+    def _segment(self, surface: Surface) -> list[Segment]:
+        sam = self._sam
+        opinion = sam and (lambda seen, pool: sam.run(lambda model: picture_opinions(model, seen, pool)))
+        return self._segmenter.run(lambda network: segment(surface, network, opinion))

@@ -51,6 +51,8 @@ def evaluate(
     device: options.Device = None,
     weights: options.Weights = None,
     text_encoder: options.TextEncoder = None,
+    quality: options.Quality = "fast",
+    mask_model: options.MaskModel = None,
 ) -> None:
     """Print a benchmark's table, in percent. The first candidate counts, whatever the status."""
     from vg3d_core import team
@@ -65,7 +67,10 @@ def evaluate(
         folders = [fold_folder(weights, fold, folds) for fold in range(folds)]
 
     with team.joined(choose_device(device)) as own_device:
-        grounders = [vg3d_core.Grounder(model, str(own_device), folder, text_encoder) for folder in folders]
+        grounders = [
+            vg3d_core.Grounder(model, str(own_device), folder, text_encoder, quality=quality, mask_model=mask_model)
+            for folder in folders
+        ]
         if benchmark is Benchmark.language:
             reports = [evaluate_language(grounders[0], split.value, limit)]
         elif data is None:

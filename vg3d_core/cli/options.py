@@ -26,6 +26,8 @@ Weights = Annotated[
 TextEncoder = Annotated[
     str | None, typer.Option(metavar="NAME_OR_DIR", help="Where the pretrained text encoder is: a hub name or folder.")
 ]
+Quality = Annotated[str, typer.Option(metavar="fast|fine", help="`fine` also asks SAM 2 about a camera's picture.")]
+MaskModel = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="Where SAM 2 is: a hub name or folder.")]
 
 
 def check_vector(vector: Vector | None, option: str) -> None:

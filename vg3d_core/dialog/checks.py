@@ -79,10 +79,8 @@ def is_about_destination(mention: Mention, mentions: list[Mention], words: str) 
     before = " ".join(mention.before)
     if "from" in mention.before or mention is mentions[0]:
         return False
-    return (
-        bool(_SENDS.search(words, 0, mention.phrase.start))
-        or (not _RELATES.search(before)
-        and "and" not in mention.before)
+    return bool(_SENDS.search(words, 0, mention.phrase.start)) or (
+        not _RELATES.search(before) and "and" not in mention.before
     )
 
 
