@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -66,6 +67,19 @@ def test_ground_prints_a_readable_answer(vg3d, office):
     assert code == 0
     assert out.startswith("found: ")
     assert "3 door 4.50 4.00 1.00 0.90 0.10 2.00 target" in " ".join(out.split())
+
+
+def test_a_reply_settles_a_question(vg3d, office):
+    code, out, err = vg3d("ground", "office.scene", "the chair", "--reply", "the one by the door", "--json")
+    assert (code, json.loads(out)["status"], json.loads(out)["target"]["id"]) == (0, "found", 1)
+    assert "the one by the desk" in err.lower()
+
+
+def test_ask_reads_replies_until_the_question_is_settled(vg3d, office, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("yes\nThe left one.\n"))
+    code, out, err = vg3d("ground", "office.scene", "the chair", "--viewpoint", 2, -3, 1.5, "--ask")
+    assert (code, err.count("The left one or the right one?")) == (0, 2)
+    assert out.startswith("found: Found the chair (object 0).")
 
 
 def test_not_found_is_an_answer(vg3d):

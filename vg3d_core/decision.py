@@ -31,11 +31,11 @@ _LISTED_PROBABILITY = 0.005
 _ALWAYS_LISTED = 5
 
 
-def decide(match: "Match", words: str, scene: Scene | None = None, viewer: np.ndarray | None = None) -> Answer:
+def decide(match: "Match", words: str, scene: Scene, viewer: np.ndarray | None) -> Answer:
     """The answer to a request. `viewer` (3,) is from where a question's "left" and "right" are judged."""
     if not match.objects:
         return Answer("not_found", None, [], [], None, "The scene has no objects.", failure="kind")
-    return _Decision(match, words, scene or Scene(match.objects), viewer).answer()
+    return _Decision(match, words, scene, viewer).answer()
 
 
 def mention(*objects: SceneObject) -> str:

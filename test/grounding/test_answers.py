@@ -98,6 +98,60 @@ def test_what_is_not_there_is_not_found(grounder, sentence):
     assert answer.candidates
 
 
+@pytest.mark.parametrize(
+    ("things", "sentence", "failure", "named"),
+    [
+        (TABLE, "pick up the banana", "kind", "no banana"),
+        (TABLE, "the green mug", "color", "no green mug"),
+        (TABLE, "I need the mug that is yellow", "color", "no yellow mug"),
+        (ROOM, "the couch next to the piano", "anchor", "no piano"),
+        (TABLE, "by the toaster there is a red mug", "anchor", "no toaster"),
+        (TABLE, "yes", "request", "no object"),
+    ],
+)
+def test_not_found_says_which_part_failed(grounder, things, sentence, failure, named):
+    answer = grounder.ground(scene_of(things), sentence)
+    assert (answer.status, answer.target, answer.targets, answer.failure) == ("not_found", None, [], failure)
+    assert named in answer.message
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("the lamp farthest from the sofa", "floor lamp"),
+        ("the lamp on the dessk", "desk lamp"),
+        ("the couch in the living room", "couch"),
+    ],
+)
+def test_a_synonym_a_typo_or_a_room_is_no_absent_anchor(grounder, sentence, expected):
+    answer = grounder.ground(scene_of(ROOM), sentence)
+    assert (answer.status, name_of(ROOM, answer.target)) == ("found", expected)
+
+
+@pytest.mark.parametrize("place", ["the piano", "the shelf by the piano"])
+def test_an_absent_destination_is_named(grounder, place):
+    answer = grounder.ground(scene_of(TABLE), f"put the red mug on {place}")
+    assert answer.destination is None
+    assert "no piano" in answer.message
+
+
+def test_an_answer_says_which_words_matched_which_object(grounder):
+    answer = grounder.ground(scene_of(TABLE), "Put the red mug next to the laptop on the shelf.", viewpoint=SOUTH)
+    assert [(words, role, name_of(TABLE, obj)) for words, role, obj in answer.reasons] == [
+        ("red mug", "target", "west mug"),
+        ("laptop", "anchor", "laptop"),
+        ("shelf", "destination", "shelf"),
+    ]
+
+
+def test_boxes_of_one_thing_are_not_ambiguous(grounder):
+    label, center, size, color = ROOM["couch"]
+    twice = ROOM | {"again": (label, np.add(center, 0.04), size, color), "sofa": ("sofa", center, size, color)}
+    answer = grounder.ground(scene_of(twice), "the couch")
+    assert answer.status == "found"
+    assert answer.candidates[0][1] > 0.9
+
+
 @pytest.mark.parametrize(("score", "status"), [(0.9, "found"), (0.2, "ambiguous")])
 def test_a_doubtful_detection_is_not_safe_to_act_on(grounder, score, status):
     scores = [score if name == "couch" else 1 for name in ROOM]

@@ -115,6 +115,8 @@ def assert_same_answer(reply, answer):
     answer = for_the_arm(answer)
     assert reply.status == getattr(Reply, answer.status.upper())
     assert reply.message == answer.message
+    assert (reply.question or None, reply.failure or None) == (answer.question, answer.failure)
+    assert [(r.words, r.role, r.id) for r in reply.reasons] == [(r.words, r.role, r.obj.id) for r in answer.reasons]
     assert_same_object(reply.target, answer.target)
     assert_same_object(reply.destination, answer.destination)
     for message, anchor in zip(reply.anchors, answer.anchors, strict=True):
@@ -152,6 +154,32 @@ def test_the_topic_and_the_action_give_the_services_answer(client, found, senten
     _, result = client.result_of(client.send_goal(sentence, fresh_scene=False)[0])
     for answer in (client.command(sentence), result):
         assert (answer.status, answer.header, answer.target) == (found.status, found.header, found.target)
+
+
+def test_a_reply_settles_its_own_question_by_service_action_and_topic(client, found):
+    asked = client.ask("the chair")
+    assert (asked.status, list(asked.targets)) == (Reply.AMBIGUOUS, [])
+    first, second, *_ = asked.options
+    assert client.ask(first.words).status != Reply.FOUND  # another client, which knows of no question
+    settled = client.ask(first.words, reply_to=asked.question_id)
+    assert (settled.status, settled.target.id, [obj.id for obj in settled.targets]) == (
+        Reply.FOUND,
+        first.id,
+        [first.id],
+    )
+    frame = client.wait_for(client.frames_stamped_from_now)[-1]
+    assert values(frame.transform.translation) == pytest.approx(values(settled.target.pose.position))
+
+    goal, _ = client.send_goal(second.words, reply_to=asked.question_id, fresh_scene=False)
+    assert client.result_of(goal)[1].target.id == second.id
+    unknown = client.ask(first.words, reply_to=1)
+    assert (unknown.status, "expired" in unknown.message) == (Reply.ERROR, True)
+
+    client.ask("the chair")
+    assert client.command(second.words).status != Reply.FOUND
+    assert client.command("the chair").question == asked.question
+    heard = client.command(second.words)
+    assert (heard.status, heard.target.id) == (Reply.FOUND, second.id)
 
 
 def test_eight_clients_at_once_each_get_their_own_answers(client, found, grounder, scene):

@@ -93,7 +93,7 @@ class WordGrounder:
     def warm_up_grounding(self):
         pass
 
-    def ground(self, scene, sentence, viewpoint=None):
+    def ground(self, scene, sentence, viewpoint=None, previous=None):
         if sentence == "crash":
             raise ZeroDivisionError("a fault")
         self.viewpoints.append(viewpoint)

@@ -1,5 +1,6 @@
 """`vg3d ground`: answer one sentence, typed or spoken."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ import vg3d_core
 from vg3d_core.answer import Answer
 from vg3d_core.cli import files, options, terminal
 from vg3d_core.errors import InputError
-from vg3d_core.language.sentence import normalize_sentence
+from vg3d_core.language.sentence import normalize_sentence, plain_words
 from vg3d_core.picture import PICTURE_SUFFIXES
 from vg3d_core.picture.marks import marks_of
 from vg3d_core.scene import Scene
@@ -27,6 +28,11 @@ def ground(
     audio: Annotated[
         Path | None, typer.Option(metavar="FILE", readable=False, help="A recording of the sentence, in its place.")
     ] = None,
+    replies: Annotated[
+        list[str] | None,
+        typer.Option("--reply", metavar="WORDS", help='Reply to the question of an ambiguous answer: "the left one".'),
+    ] = None,
+    ask: Annotated[bool, typer.Option("--ask", help="Ask each question, and read its reply from stdin.")] = False,
     as_json: options.AsJson = False,
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the answer as PNG, JPEG or WebP.")] = None,
     viewpoint: Annotated[
@@ -46,8 +52,8 @@ def ground(
     options.check_vector(viewpoint, "--viewpoint")
     files.check_output(picture, source, PICTURE_SUFFIXES)
     files.check_output(picture, audio)
-    if sentence is not None:
-        normalize_sentence(sentence)
+    for text in ([] if sentence is None else [sentence]) + (replies or []):
+        normalize_sentence(text)
     content = files.read_source(source, up)
     sentence_about = _typed_or_spoken(sentence, audio, whisper_model)
 
@@ -55,6 +61,17 @@ def ground(
     scene = content if isinstance(content, Scene) else files.perceive(grounder, content, up, source)
     sentence = sentence_about(scene)
     answer = grounder.ground(scene, sentence, viewpoint=viewpoint)
+    for reply in replies or []:
+        if answer.pending is None:
+            terminal.print_note(f'There is no question, so the reply "{reply}" is not used.')
+        else:
+            terminal.print_note(f"{answer.question or answer.message} {reply}")
+            answer = grounder.ground(scene, reply, viewpoint, previous=answer)
+    while ask and answer.question:
+        terminal.print_note(answer.question)
+        if not plain_words(reply := sys.stdin.readline()):
+            break
+        answer = grounder.ground(scene, reply, viewpoint, previous=answer)
 
     if picture is not None:
         with files.writing(picture), terminal.working("Drawing"):
@@ -95,9 +112,12 @@ def _print_answer(answer: Answer) -> None:
     status = terminal.plain(answer.status.replace("_", " "), STATUS_STYLES[answer.status])
     terminal.say(status, ": ", answer.message)
     marks = marks_of(answer)
+    words = {reason.obj.id: reason.words for reason in answer.reasons}
+    words |= {option.obj.id: option.words for option in answer.options}
     if marks:
         terminal.say()
         terminal.print_objects(
             [mark.obj for mark in marks],
             role=[mark.role if mark.share is None else f"{mark.role} {mark.share:.0%}" for mark in marks],
+            words=[words.get(mark.obj.id, "") for mark in marks],
         )

@@ -10,12 +10,13 @@ from rclpy.impl.rcutils_logger import RcutilsLogger
 
 import vg3d_core
 from vg3d_core import Answer, Vg3dError
+from vg3d_core.dialog.conversation import Questions
 from vg3d_core.handover.axes import for_the_arm
 from vg3d_core.language.sentence import MAX_CHARACTERS, normalize_sentence
+from vg3d_core.parameters.grounding import GroundingParameters
 from vg3d_msgs.msg import Answer as AnswerMessage
 from vg3d_ros.conversions import answer_to_message
 from vg3d_ros.diagnostics import Health
-from vg3d_ros.grounding.parameters import GroundingParameters
 from vg3d_ros.grounding.scene_source import NoScene, Observation
 from vg3d_ros.transforms import Transforms
 
@@ -41,20 +42,23 @@ class Answerer:
 
         self._settings, self._transforms, self._logger = settings, transforms, logger
         self._seconds = 0.0
+        self.questions = Questions(time.monotonic)
         # The network's steps are small, and a second thread would wait at each for a core that perception holds.
         torch.set_num_threads(1)
         self._grounder = vg3d_core.Grounder(**settings.grounder_options)
         self._grounder.warm_up_grounding()
         logger.info(f"The models run on {self._grounder.device}.")
 
-    def answer(self, sentence: str, viewpoint_frame: str, current: Observation | NoScene) -> Outcome:
+    def answer(self, sentence: str, viewpoint_frame: str, reply_to: int, current: Observation | NoScene) -> Outcome:
+        """`reply_to` is the id of one of `questions`, or 0 for a new request."""
         try:
             normalize_sentence(sentence)
+            previous = self.questions.get(reply_to)
             if isinstance(current, NoScene):
                 return refusal(sentence, AnswerMessage.NO_SCENE, current.reason)
             viewpoint = self._viewpoint(viewpoint_frame or self._settings.viewpoint_frame, current)
             start_sec = time.monotonic()
-            answer = for_the_arm(self._grounder.ground(current.scene, sentence, viewpoint=viewpoint))
+            answer = for_the_arm(self._grounder.ground(current.scene, sentence, viewpoint, previous))
             self._seconds = time.monotonic() - start_sec
             return Outcome(answer_to_message(answer, sentence, current.header), answer, current)
         except Vg3dError as error:

@@ -9,12 +9,12 @@ from std_srvs.srv import Trigger
 
 from vg3d_core import SceneObject
 from vg3d_core.handover.axes import long_side_first
+from vg3d_core.parameters.grounding import GroundingParameters
 from vg3d_msgs.msg import Answer
 from vg3d_msgs.srv import GroundObject, ListObjects
 from vg3d_ros.conversions import object_to_message
 from vg3d_ros.grounding.answerer import Answerer, Outcome, refusal
 from vg3d_ros.grounding.handover import Handover
-from vg3d_ros.grounding.parameters import GroundingParameters
 from vg3d_ros.grounding.planning_scene import PlanningScene
 from vg3d_ros.grounding.scene_publisher import ScenePublisher
 from vg3d_ros.grounding.scene_source import NOT_ACTIVE, NoScene, Observation, SceneSource
@@ -36,8 +36,10 @@ class Commands:
         self._planning_scene = PlanningScene(node, settings)
         # Neither this nor the command is latched: a node that starts later must not act on an old one.
         self._answers = node.create_publisher(Answer, "~/answer", QUEUE)
-        node.create_subscription(String, "command", lambda command: self._obey(command.data, ""), QUEUE)
+        node.create_subscription(String, "command", self._on_command, QUEUE)
         self._goal = WaitingGoal(node, self._begin_goal, self._answer, self._hand_over)
+        self._unpublished: Outcome | None = None
+        self._after_reply = node.create_guard_condition(self._publish)
         self._reset_fusion = node.create_client(Trigger, "fusion/reset")
         node.create_service(ListObjects, "list_objects", self._on_list)
         node.create_service(Trigger, "clear_scene", self._on_clear)
@@ -62,6 +64,7 @@ class Commands:
         self._withdraw_all()
 
     def refresh(self) -> None:
+        self._publish()
         current = self._current()
         self._handover.refresh(current)
         self._goal.step(current)
@@ -75,33 +78,49 @@ class Commands:
     def _current(self) -> Observation | NoScene:
         return self._scenes.current() if self._scenes else NoScene(NOT_ACTIVE)
 
-    def _answer(self, sentence: str, viewpoint_frame: str, current: Observation | NoScene) -> Outcome:
+    def _answer(self, sentence: str, viewpoint_frame: str, reply_to: int, current: Observation | NoScene) -> Outcome:
         if self._answerer is None:
             return refusal(sentence, Answer.ERROR, NOT_ACTIVE)
-        return self._answerer.answer(sentence, viewpoint_frame, current)
+        return self._answerer.answer(sentence, viewpoint_frame, reply_to, current)
 
-    def _obey(self, sentence: str, viewpoint_frame: str) -> Answer:
+    def _obey(self, sentence: str, viewpoint_frame: str, reply_to: int, is_spoken: bool = False) -> Answer:
         self._goal.abort("A newer command has replaced this one.")
-        outcome = self._answer(sentence, viewpoint_frame, self._current())
-        self._hand_over(outcome)
+        outcome = self._answer(sentence, viewpoint_frame, reply_to, self._current())
+        self._hand_over(outcome, is_spoken)
         return outcome.message
 
     def _begin_goal(self) -> int:
         self._goal.abort("A newer command has replaced this one.")
+        self._publish()
         self._handover.clear()
+        if self._answerer:
+            self._answerer.questions.open(None)
         return self._scenes.received if self._scenes else 0
 
-    def _hand_over(self, outcome: Outcome) -> None:
+    def _hand_over(self, outcome: Outcome, is_spoken: bool = False) -> None:
+        """Give the arm its frames and obstacles now. The rest waits until the caller has its reply."""
+        self._publish()
+        if self._answerer:
+            outcome.message.question_id = self._answerer.questions.open(outcome.answer, is_spoken)
         if outcome.answer and outcome.observation:
             self._handover.show(outcome.answer, outcome.observation)
         else:
             self._handover.clear()
         self._planning_scene.refresh(outcome.observation or self._current(), self._handover.target)
-        self._answers.publish(outcome.message)
-        self._logger.info(f"{outcome.message.sentence[:200]!r}: {outcome.message.message}")
+        self._unpublished = outcome
+        self._after_reply.trigger()
+
+    def _publish(self) -> None:
+        outcome, self._unpublished = self._unpublished, None
+        if outcome is not None:
+            self._answers.publish(outcome.message)
+            self._logger.info(f"{outcome.message.sentence[:200]!r}: {outcome.message.message}")
+
+    def _on_command(self, command: String) -> None:
+        self._obey(command.data, "", self._answerer.questions.spoken if self._answerer else 0, is_spoken=True)
 
     def _on_request(self, request: Any, response: Any) -> Any:
-        answer = self._obey(request.sentence, request.viewpoint_frame)
+        answer = self._obey(request.sentence, request.viewpoint_frame, request.reply_to)
         for name in answer.get_fields_and_field_types():
             setattr(response, name, getattr(answer, name))
         return response
@@ -128,9 +147,12 @@ class Commands:
     def _clear(self, reason: str) -> None:
         if self._scenes:
             self._scenes.clear(reason)
+        if self._answerer:
+            self._answerer.questions.clear()
         self._withdraw_all()
 
     def _withdraw_all(self) -> None:
+        self._publish()
         self._handover.clear()
         self._planning_scene.clear()
         self._scene_publisher.refresh(self._current())

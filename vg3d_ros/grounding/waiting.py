@@ -35,7 +35,7 @@ class WaitingGoal:
 
     Args:
         begin: ends the previous command, and returns the number of the newest cloud.
-        answer: takes a sentence, a viewpoint frame and a scene, and publishes nothing.
+        answer: takes a sentence, a viewpoint frame, the id of a question and a scene, and publishes nothing.
         hand_over: publishes a goal's final outcome.
     """
 
@@ -43,7 +43,7 @@ class WaitingGoal:
         self,
         node: Node,
         begin: Callable[[], int],
-        answer: Callable[[str, str, Observation | NoScene], Outcome],
+        answer: Callable[[str, str, int, Observation | NoScene], Outcome],
         hand_over: Callable[[Outcome], None],
     ) -> None:
         self._node, self._begin, self._answer, self._hand_over = node, begin, answer, hand_over
@@ -68,16 +68,16 @@ class WaitingGoal:
             self.abort("The goal was cancelled.")
             return
         if isinstance(current, NoScene):
-            wait.last = self._answer(request.sentence, request.viewpoint_frame, current)
+            wait.last = self._answer(request.sentence, request.viewpoint_frame, request.reply_to, current)
         elif current.number > wait.tried_up_to and current.taken_ns >= wait.start_ns:
-            wait.last = self._answer(request.sentence, request.viewpoint_frame, current)
+            wait.last = self._answer(request.sentence, request.viewpoint_frame, request.reply_to, current)
             wait.tried_up_to, wait.feedback_sec = current.number, 0.0
             wait.scenes_tried += 1
 
         status = wait.last.message.status
         if status == Answer.ERROR:
             self.abort("")
-        elif status == Answer.FOUND or (status != Answer.NO_SCENE and not request.until_found):
+        elif status == Answer.FOUND or (status != Answer.NO_SCENE and (request.reply_to or not request.until_found)):
             self._finish(wait, wait.goal.succeed)
         elif 0 < request.timeout_sec < elapsed_sec:
             self.abort(f"Gave up after {request.timeout_sec:g} s.")
@@ -108,7 +108,9 @@ class WaitingGoal:
             return await result
 
         goal.execute(execute)
-        waiting = self._answer(request.sentence, request.viewpoint_frame, NoScene("Waiting for a fresh scene."))
+        waiting = self._answer(
+            request.sentence, request.viewpoint_frame, request.reply_to, NoScene("Waiting for a fresh scene.")
+        )
         if not request.timeout_sec >= 0:
             waiting = refusal(request.sentence, Answer.ERROR, f"timeout_sec must be 0 or more: {request.timeout_sec}.")
         self._wait = _Wait(
@@ -124,5 +126,5 @@ class WaitingGoal:
     def _finish(self, wait: _Wait, set_status: Callable[[], None]) -> None:
         self._wait = None
         set_status()
-        self._result.set_result(WaitForObject.Result(answer=wait.last.message))
         self._hand_over(wait.last)
+        self._result.set_result(WaitForObject.Result(answer=wait.last.message))
