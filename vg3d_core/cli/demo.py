@@ -42,7 +42,9 @@ def demo(
     start = perf_counter()
     with terminal.working("Finding objects"):
         scene = grounder.perceive(room.cloud)
-    terminal.say(f"Found {len(scene.objects)} objects in {perf_counter() - start:.1f} s.")
+    terminal.say(
+        f"Found {sum(not obj.is_alternative for obj in scene.objects)} objects in {perf_counter() - start:.1f} s."
+    )
 
     answers, matches = [], 0
     for sentence, true_box in room.questions:

@@ -40,10 +40,12 @@ def ground(
         typer.Option(metavar="X Y Z", help='Where the speaker stands, for judging "left" and "behind".'),
     ] = None,
     up: options.Up = None,
+    quality: options.Quality = "fast",
     model: options.Model = "default",
     device: options.Device = None,
     weights: options.Weights = None,
     text_encoder: options.TextEncoder = None,
+    mask_model: options.MaskModel = None,
     whisper_model: Annotated[
         str, typer.Option(metavar="NAME_OR_DIR", help="The speech model for --audio: a hub name or folder.")
     ] = DEFAULT_WHISPER,
@@ -57,7 +59,7 @@ def ground(
     content = files.read_source(source, up)
     sentence_about = _typed_or_spoken(sentence, audio, whisper_model)
 
-    grounder = vg3d_core.Grounder(model=model, device=device, weights=weights, text_encoder=text_encoder)
+    grounder = vg3d_core.Grounder(model, device, weights, text_encoder, quality=quality, mask_model=mask_model)
     scene = content if isinstance(content, Scene) else files.perceive(grounder, content, up, source)
     sentence = sentence_about(scene)
     answer = grounder.ground(scene, sentence, viewpoint=viewpoint)

@@ -43,10 +43,11 @@ class Lineup:
 
     def landmarks(self) -> dict[SceneObject, str]:
         """For each object that has one, the name of a unique thing close by, to which it is clearly the nearest."""
-        counts, own = Counter(obj.label for obj in self._scene.objects), {obj.label for obj in self.objects}
+        things = [obj for obj in self._scene.objects if not obj.is_alternative]
+        counts, own = Counter(obj.label for obj in things), {obj.label for obj in self.objects}
         others = [
             obj
-            for obj in self._scene.objects
+            for obj in things
             if counts[obj.label] == 1
             and obj.label not in own | _NO_LANDMARKS
             and obj.score * obj.names.get(obj.label, 1) >= _SURE

@@ -73,13 +73,14 @@ class Stage:
         return image, Overlay(image, camera, depths)
 
     def _draw_boxes_alone(self, marked: np.ndarray, size: tuple[int, int]) -> tuple[Image.Image, Overlay]:
-        boxes = self._corners(self.scene.objects)
+        objects = [obj for obj in self.scene.objects if not obj.is_alternative]
+        boxes = self._corners(objects)
         framed = np.vstack([*boxes, *marked]) if len(boxes) + len(marked) else np.eye(3)
         camera = viewpoint.orbit_camera(framed, viewpoint.AZIMUTHS[0], size)
         image = Image.new("RGB", _enlarged(camera), CARD)
         overlay = Overlay(image, camera, np.full(size[::-1], np.inf))
         for i in np.argsort(-camera.project(boxes.mean(axis=1))[1]):
-            obj = self.scene.objects[i]
+            obj = objects[i]
             if obj.label not in SHELL_LABELS:
                 overlay.solid(boxes[i], MUTED_TEXT if obj.color is None else tuple(obj.color.tolist()), 50)
             overlay.outline(boxes[i], MUTED_TEXT)
