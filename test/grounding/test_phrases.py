@@ -18,6 +18,7 @@ from vg3d_core.language.phrases import noun_phrases
         ("the carton of orange juice that is orange", ["carton of orange juice"]),
         ("no the blue one", ["blue one"]),
         ("the light blue cup under the ceiling light", ["light blue cup", "ceiling light"]),
+        ("the drill bit on the top part", ["drill bit"]),
         ("on the left", []),
     ],
 )

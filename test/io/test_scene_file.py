@@ -26,15 +26,19 @@ def random_scene(seed):
             color=None if rgb is None else rgb[i],
             score=np.float32(random.random()),
             names={"table": random.random(), "desk": np.float32(0.125)},
+            appearance=random.normal(size=8).astype(np.float32) if i % 2 else None,
+            taught_name="Zo\xeb's jig" if i == 2 else None,
+            is_alternative=i == 3,
         )
         for i in range(seed)
     ]
     axes = Rotation.from_rotvec(random.normal(size=3)).as_matrix()
-    return Scene(objects, axes, random.normal(size=3) if seed % 2 else None, Cloud(xyz, rgb, optical=seed > 2))
+    cloud = Cloud(xyz, rgb, optical=seed > 2, up=(0, -1, 0) if seed == 4 else None)
+    return Scene(objects, axes, random.normal(size=3) if seed % 2 else None, cloud)
 
 
 def contents(scene):
-    objects = [[obj.to_dict(), obj.indices, obj.color, list(obj.names.items())] for obj in scene.objects]
+    objects = [{**vars(obj), "box": vars(obj.box), "names": list(obj.names.items())} for obj in scene.objects]
     cloud = None if scene.cloud is None else [vars(scene.cloud), scene.cloud.xyz.dtype.name]
     return [objects, scene.axes, scene.viewpoint, cloud]
 
@@ -65,13 +69,15 @@ def test_a_version_1_file_still_opens():
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda header: header.update(version=2, objects=None), "version 2 .* Upgrade"),
+        (lambda header: header.update(version=3, objects=None), "version 3 .* Upgrade"),
         (lambda header: header.pop("axes"), "damaged"),
         (lambda header: header.update(axes=[[0] * 3] * 3), "not a rotation"),
         (lambda header: header["objects"][0].update(points=9), "point counts"),
         (lambda header: header["objects"][0].update(center=[0, 0, float("nan")]), "center holds NaN"),
         (lambda header: header["objects"][0].update(orientation=[0] * 4), "unit quaternion"),
         (lambda header: header["objects"][0].update(label=3), "not text"),
+        (lambda header: header["objects"][0].update(taught_name=3), "taught name"),
+        (lambda header: header["objects"][0].update(appearance=True), "damaged"),
         (lambda header: header["objects"][1].update(id=4), "share an id"),
     ],
 )

@@ -15,31 +15,31 @@ from vg3d_core.io.npz import ZIP_SIGNATURE, read_arrays
 from vg3d_core.io.reading import decoding, reading
 from vg3d_core.scene import Box, Cloud, Scene, SceneObject
 
-VERSION = 1
+VERSION = 2
 HEADER = "vg3d_scene"
 
 
 def save_scene(scene: Scene, path: str | os.PathLike[str]) -> None:
     """Write a scene with its cloud, atomically, under exactly the name given."""
+    cloud = scene.cloud
     header = {
         "version": VERSION,
         "axes": scene.axes,
         "viewpoint": scene.viewpoint,
-        "cloud": None if scene.cloud is None else {"optical": scene.cloud.optical, "rgb": scene.cloud.rgb is not None},
-        "objects": [
-            {**obj.to_dict(), "color": obj.color, "names": obj.names, "points": len(obj.indices)}
-            for obj in scene.objects
-        ],
+        "cloud": None if cloud is None else {"optical": cloud.optical, "rgb": cloud.rgb is not None, "up": cloud.up},
+        "objects": [_entry(obj) for obj in scene.objects],
     }
     text = json.dumps(header, default=lambda value: value.tolist())
     arrays: dict[str, Any] = {
         HEADER: np.array(text.encode()),
         "indices": np.concatenate([np.empty(0, np.int64), *(obj.indices for obj in scene.objects)]).astype(np.int64),
     }
-    if scene.cloud is not None:
-        arrays["xyz"] = scene.cloud.xyz
-        if scene.cloud.rgb is not None:
-            arrays["rgb"] = scene.cloud.rgb
+    if appearances := [obj.appearance for obj in scene.objects if obj.appearance is not None]:
+        arrays["appearances"] = np.stack(appearances).astype(np.float32)
+    if cloud is not None:
+        arrays["xyz"] = cloud.xyz
+        if cloud.rgb is not None:
+            arrays["rgb"] = cloud.rgb
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -51,7 +51,7 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
         InputError: the file is missing, damaged, no scene file, or of a newer version.
     """
     with reading(Path(path)) as file, decoding("The scene file"):
-        arrays = read_arrays(file, (HEADER, "indices", "xyz", "rgb"), "scene file")
+        arrays = read_arrays(file, (HEADER, "indices", "appearances", "xyz", "rgb"), "scene file")
         if HEADER not in arrays:
             raise InputError("It is not a scene file. `vg3d scene CLOUD --save FILE` makes one.")
         header = json.loads(arrays[HEADER].item())
@@ -78,11 +78,22 @@ def is_scene_file(path: str | os.PathLike[str]) -> bool:
             return f"{HEADER}.npy" in archive.namelist()
 
 
+def _entry(obj: SceneObject) -> dict[str, Any]:
+    return obj.to_dict() | {
+        "color": obj.color,
+        "names": obj.names,
+        "points": len(obj.indices),
+        "appearance": obj.appearance is not None,
+        "taught_name": obj.taught_name,
+        "is_alternative": obj.is_alternative,
+    }
+
+
 def _scene(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Scene:
     cloud = None
     if header["cloud"] is not None:
         rgb = arrays["rgb"] if header["cloud"]["rgb"] else None
-        cloud = Cloud(arrays["xyz"], rgb, optical=bool(header["cloud"]["optical"]))
+        cloud = Cloud(arrays["xyz"], rgb, optical=bool(header["cloud"]["optical"]), up=header["cloud"].get("up"))
 
     indices = arrays["indices"].astype(np.int64, casting="safe")
     counts = [entry["points"] for entry in header["objects"]]
@@ -91,8 +102,11 @@ def _scene(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Scene:
     if (indices < 0).any() or (cloud is not None and (indices >= len(cloud)).any()):
         raise InputError("indices points outside the cloud.")
     ends = np.cumsum(counts)
+    seen = sum(bool(entry.get("appearance")) for entry in header["objects"])
+    appearances = iter(as_numbers(arrays["appearances"], "appearances", (seen, -1)) if seen else ())
     objects = [
-        _object(entry, indices[end - entry["points"] : end]) for entry, end in zip(header["objects"], ends, strict=True)
+        _object(entry, indices[end - entry["points"] : end], next(appearances) if entry.get("appearance") else None)
+        for entry, end in zip(header["objects"], ends, strict=True)
     ]
     if len({obj.id for obj in objects}) < len(objects):
         raise InputError("two objects share an id.")
@@ -104,7 +118,7 @@ def _scene(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Scene:
     return Scene(objects, axes, viewpoint, cloud)
 
 
-def _object(entry: dict[str, Any], indices: np.ndarray) -> SceneObject:
+def _object(entry: dict[str, Any], indices: np.ndarray, appearance: np.ndarray | None) -> SceneObject:
     box = Box(
         as_numbers(entry["center"], "center", (3,)),
         as_numbers(entry["size"], "size", (3,)),
@@ -116,4 +130,9 @@ def _object(entry: dict[str, Any], indices: np.ndarray) -> SceneObject:
     if not isinstance(entry["label"], str) or not all(0 <= share <= 1.001 for share in (score, *names.values())):
         raise InputError("an object has a label that is not text, or a probability outside 0 to 1.")
     color = None if entry["color"] is None else as_colors(entry["color"], "color", (3,))
-    return SceneObject(int(entry["id"]), entry["label"], box, indices, color, score, names)
+    taught, is_alternative = entry.get("taught_name"), bool(entry.get("is_alternative"))
+    if not isinstance(taught, str | None):
+        raise InputError("an object has a taught name that is not text.")
+    return SceneObject(
+        int(entry["id"]), entry["label"], box, indices, color, score, names, appearance, taught, is_alternative
+    )

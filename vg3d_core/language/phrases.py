@@ -46,6 +46,7 @@ _VERBS = _words("""
 _PLACES = _words("""
     side sides end edge corner room area part way direction row half spot place position view distance color colour
     size shape kind type pair set group rest time hand lot bit option level angle""")
+_ALSO_COMPOUNDS = _words("bit set level part")
 _ANY_THING = _words("one ones thing things object objects item items stuff")
 _ALSO_THINGS = _words("orange light cream")
 _ADJECTIVES = _LOOKS | _COMPARING
@@ -93,7 +94,8 @@ def noun_phrases(words: str) -> list[Phrase]:
         if at == noun and tokens[at - 1] in _ALSO_THINGS and (first == 0 or tokens[first - 1] not in ("is", "and")):
             noun -= 1
         head = tokens[at - 1]
-        if at == noun or head in _PLACES:
+        is_compound = head in _ALSO_COMPOUNDS and at > first + 1 and tokens[at - 2] not in _COMPARING
+        if at == noun or (head in _PLACES and not is_compound):
             continue
         if head not in _ANY_THING and tokens[at : at + 1] == ["of"]:
             contents_end = _end_of_noun(tokens, at + 1 + (tokens[at + 1 : at + 2] == ["orange"]))
