@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from vg3d_core.errors import InputError
+from vg3d_core.language.phrases import COLORS, Phrase, noun_phrases
 from vg3d_core.language.sentence import plain_words
 from vg3d_core.naming.vocabulary import plain_name
 from vg3d_core.scene import Scene, SceneObject
@@ -51,3 +52,15 @@ def spoken_names(scene: Scene, words: str) -> dict[int, range]:
             spoken[place] = range(start, start + len(names[place]))
             rest = rest.replace(f" {names[place]} ", f" {'_' * len(names[place])} ")
     return spoken
+
+
+def answering_to(scene: Scene, phrase: Phrase) -> list[int]:
+    """The places of the objects whose taught name the phrase shortens: "jig" or "blue jig" for "blue gripper jig"."""
+    places = []
+    for place, obj in enumerate(scene.objects):
+        taught = plain_words(obj.taught_name).split() if obj.taught_name else []
+        colors = COLORS.intersection(phrase.adjectives) if COLORS.intersection(taught) else ()
+        heads = [own.head for own in noun_phrases(" ".join(["the", *taught]))[:1]] if taught else []
+        if phrase.head in heads and {*phrase.noun.split(), *colors} <= set(taught):
+            places.append(place)
+    return places
