@@ -8,7 +8,7 @@ from vg3d_core.models.weights import SHIPPED_WEIGHTS
 
 def test_shipped_weights_fit_the_budget_and_have_cards():
     files = list(SHIPPED_WEIGHTS.glob("*.safetensors"))
-    assert {path.stem for path in files} == {"grounding", "segmentation"}
+    assert {path.stem for path in files} == {"grounding", "names", "segmentation"}
     assert sum(path.stat().st_size for path in files) < 30e6
     assert all(path.with_suffix(".md").exists() for path in files)
 

@@ -59,8 +59,8 @@ class Lexicon:
         self._log_lengths = np.log([entry.length or np.nan for entry in self.entries])
         self._members: dict[str, list[int]] = defaultdict(list)
         for place, entry in enumerate(self.entries):
-            for name in {*entry.names, *entry.kinds, *(end for name in entry.names for end in _endings(name))}:
-                self._members[name].append(place)
+            for noun in {*entry.kinds, *(ending for name in entry.names for ending in _endings(name))}:
+                self._members[noun].append(place)
 
     def read(self, objects: Sequence[SceneObject]) -> Readings:
         """The readings of one object or more, each with an appearance."""
