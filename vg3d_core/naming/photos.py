@@ -105,6 +105,7 @@ def _project(view: CameraView, xyz: np.ndarray, colors: np.ndarray | None, owner
     owners = np.full(nearest.shape, _NOBODY, np.int16)
     far_first = np.flatnonzero(is_seen)[np.argsort(-depth[is_seen])]
     owners[cells[0][far_first], cells[1][far_first]] = whose[far_first]
+    owners = np.where(owners == _NOBODY, ndimage.grey_closing(owners, 3), owners)
     return Photo(view.image, owners, cell, clarity)
 
 

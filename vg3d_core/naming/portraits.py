@@ -1,5 +1,6 @@
 """A picture of one object alone, on grey: cut out of a photo, or drawn from its points."""
 
+import itertools
 import math
 
 import numpy as np
@@ -29,7 +30,7 @@ def cut_out(photo: Photo, place: int) -> np.ndarray:
     if len(corners) > 3:
         corners = corners[ConvexHull(corners, qhull_options="QJ").vertices]
     hull = Image.new("1", photo.owner.shape[::-1])
-    ImageDraw.Draw(hull).polygon([*map(tuple, corners.tolist())] * 2, fill=1, outline=1)
+    ImageDraw.Draw(hull).polygon([*map(tuple, corners.tolist()), tuple(corners[0].tolist())], fill=1, outline=1)
     mask = np.array(hull) & ((photo.owner == place) | (photo.owner < 0))
 
     side = math.ceil(max(np.ptp(rows), np.ptp(columns), _LEAST_SIDE / photo.cell) * (1 + 2 * _MARGIN))
@@ -93,13 +94,22 @@ def draw(scene: Scene, obj: SceneObject) -> np.ndarray:
 def _eye(scene: Scene, obj: SceneObject, points: np.ndarray) -> np.ndarray:
     """(3,) from where to look, in the level frame and from the box's centre.
 
-    With no known viewpoint, that is from above, on the side of the box that holds more of the points.
+    With no known viewpoint, that is the direction from above in which they cover most, on the side of the box that
+    holds more of them.
     """
     if scene.viewpoint is not None and (eye := scene.axes @ (scene.viewpoint - obj.box.center)).any():
         return eye
-    footprint = points[:, :2] - points[:, :2].mean(0)
-    lean = points[:, :2].mean(0)
-    towards = np.linalg.solve(footprint.T @ footprint / len(points) + 1e-5 * np.eye(2), lean)
-    towards = towards / np.linalg.norm(towards) if towards.any() else np.array([1.0, 0.0])
-    is_flat = obj.box.size[2] < 0.5 * obj.box.size[:2].min()
-    return np.append(towards, 2.0 if is_flat else 0.7) * 4 * max(obj.box.size.max(), 0.05)
+    reach = max(obj.box.size.max(), 0.05)
+    sample, lean = points[:: len(points) // 2_000 + 1], points[:, :2].mean(0)
+    first = math.atan2(lean[1], lean[0])
+
+    def cover(turn: float, rise: float) -> float:
+        sideways = (-math.sin(first + turn), math.cos(first + turn), 0)
+        cells = sample @ np.column_stack([sideways, np.cross(direction(turn, rise), sideways)]) // (reach / 20)
+        return len(np.unique(cells @ (1, 1_000))) * (1 + 0.05 * math.cos(turn))
+
+    def direction(turn: float, rise: float) -> np.ndarray:
+        return np.array([math.cos(first + turn), math.sin(first + turn), math.tan(rise)]) * math.cos(rise)
+
+    angles = itertools.product(np.radians(range(0, 360, 45)), np.radians([30, 60]))
+    return 4 * reach * direction(*max(angles, key=lambda pair: cover(*pair)))
