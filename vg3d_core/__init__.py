@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vg3d_core.grounder import Grounder
     from vg3d_core.io.cloud_file import read_cloud
     from vg3d_core.io.scene_file import load_scene, save_scene
+    from vg3d_core.naming.teaching import teach
     from vg3d_core.picture.figure import draw_answer, draw_answers
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "load_scene",
     "read_cloud",
     "save_scene",
+    "teach",
 ]
 
 # Imported on first use, so that `import vg3d_core` does not wait for torch, SciPy or the file readers.
@@ -39,6 +41,7 @@ _MODULE_OF = {
     "read_cloud": "vg3d_core.io.cloud_file",
     "load_scene": "vg3d_core.io.scene_file",
     "save_scene": "vg3d_core.io.scene_file",
+    "teach": "vg3d_core.naming.teaching",
     "draw_answer": "vg3d_core.picture.figure",
     "draw_answers": "vg3d_core.picture.figure",
 }

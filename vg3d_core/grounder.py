@@ -17,6 +17,8 @@ from vg3d_core.models.matcher import Match, Matcher
 from vg3d_core.models.sam import DEFAULT_MASK_MODEL, Sam
 from vg3d_core.models.segmentation import load_segmentation
 from vg3d_core.models.weights import find_weights
+from vg3d_core.naming.namer import Namer
+from vg3d_core.naming.vocabulary import Words
 from vg3d_core.perception.perceiver import find_objects
 from vg3d_core.perception.second_opinion import picture_opinions
 from vg3d_core.perception.segments import Segment, segment
@@ -37,6 +39,8 @@ class Grounder:
         text_encoder: a folder with a copy of the pretrained text encoder, for use without the hub.
         quality: "fast" finds objects by geometry; "fine" also asks SAM 2 about a cloud's camera picture.
         mask_model: a folder with a copy of SAM 2.
+        vocabulary: further names for objects: a list, or a text file with one on each line.
+        image_model: a folder with a copy of SigLIP 2.
     """
 
     def __init__(
@@ -48,6 +52,8 @@ class Grounder:
         *,
         quality: str = "fast",
         mask_model: str | os.PathLike[str] | None = None,
+        vocabulary: Words | None = None,
+        image_model: str | os.PathLike[str] | None = None,
     ) -> None:
         if model not in MODELS:
             raise InputError(f'Unknown model "{model}". This version has: {", ".join(MODELS)}.')
@@ -59,11 +65,12 @@ class Grounder:
         self._segmenter = OnDevice(lambda on: load_segmentation(files["segmentation"]).to(on), self.device)
         masks = os.fspath(mask_model or DEFAULT_MASK_MODEL)
         self._sam = OnDevice(lambda on: Sam(on, masks), self.device) if quality == "fine" else None
+        self._namer = Namer(self.device, vocabulary, image_model)
         self._matcher = OnDevice(lambda on: Matcher(load_grounding(files["grounding"], encoder), on), self.device)
 
     def perceive(self, cloud: Cloud, up: ArrayLike | None = None) -> Scene:
         """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
-        return find_objects(cloud, up, self._segment)
+        return self._namer.name(find_objects(cloud, up, self._segment))
 
     def ground(
         self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None, previous: Answer | None = None
@@ -79,7 +86,8 @@ class Grounder:
         words = self._matcher.run(lambda matcher: matcher.mend_spelling(scene, words))
 
         def match(words: str) -> Match:
-            return self._matcher.run(lambda matcher: matcher.match(scene, words, viewer))
+            evidence = self._namer.evidence(scene, words)
+            return self._matcher.run(lambda matcher: matcher.match(scene, words, viewer, evidence))
 
         return respond(match, scene, words, viewer, previous)
 
@@ -87,14 +95,20 @@ class Grounder:
         """Load and compile everything now, so that the first real cloud and sentence do not wait for it."""
         self.warm_up_perception()
         self.warm_up_grounding()
+        self.warm_up_names()
 
     def warm_up_perception(self) -> None:
         """The half of `warm_up` for a process that only perceives."""
         self.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
+        self._namer.warm_up_images()
 
     def warm_up_grounding(self) -> None:
         """The half of `warm_up` for a process that only answers."""
         self.ground(Scene.from_boxes(["box"] * 2, [(0, 0, 0), (2, 0, 0)], [(1, 1, 1)] * 2), "the box")
+
+    def warm_up_names(self) -> None:
+        """For a process that answers about perceived scenes. Scenes of boxes never need it."""
+        self._namer.warm_up_texts()
 
     def _segment(self, surface: Surface) -> list[Segment]:
         sam = self._sam

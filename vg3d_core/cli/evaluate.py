@@ -23,6 +23,7 @@ class Benchmark(str, Enum):
     honesty = "honesty"
     rooms = "rooms"
     tabletops = "tabletops"
+    names = "names"
 
 
 class Split(str, Enum):
@@ -30,7 +31,7 @@ class Split(str, Enum):
     test = "test"
 
 
-FROM_RAW_POINTS = (Benchmark.rooms, Benchmark.tabletops)
+FROM_RAW_POINTS = (Benchmark.rooms, Benchmark.tabletops, Benchmark.names)
 
 
 def evaluate(
@@ -53,6 +54,7 @@ def evaluate(
     text_encoder: options.TextEncoder = None,
     quality: options.Quality = "fast",
     mask_model: options.MaskModel = None,
+    image_model: options.ImageModel = None,
 ) -> None:
     """Print a benchmark's table, in percent. The first candidate counts, whatever the status."""
     from vg3d_core import team
@@ -68,7 +70,15 @@ def evaluate(
 
     with team.joined(choose_device(device)) as own_device:
         grounders = [
-            vg3d_core.Grounder(model, str(own_device), folder, text_encoder, quality=quality, mask_model=mask_model)
+            vg3d_core.Grounder(
+                model,
+                str(own_device),
+                folder,
+                text_encoder,
+                quality=quality,
+                mask_model=mask_model,
+                image_model=image_model,
+            )
             for folder in folders
         ]
         if benchmark is Benchmark.language:
@@ -107,7 +117,10 @@ def _from_raw_points(
     benchmark: Benchmark, grounders: list["vg3d_core.Grounder"], data: Path, limit: int | None
 ) -> list["Report"]:
     from vg3d_core.evaluation.clouds import evaluate_clouds
+    from vg3d_core.evaluation.names import evaluate_names
 
+    if benchmark is Benchmark.names:
+        return evaluate_names(grounders, data, limit)
     return evaluate_clouds(grounders, data, benchmark.value, limit)
 
 

@@ -28,6 +28,8 @@ TextEncoder = Annotated[
 ]
 Quality = Annotated[str, typer.Option(metavar="fast|fine", help="`fine` also asks SAM 2 about a camera's picture.")]
 MaskModel = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="Where SAM 2 is: a hub name or folder.")]
+Vocabulary = Annotated[Path | None, typer.Option(metavar="FILE", help="Further names for objects, one on each line.")]
+ImageModel = Annotated[str | None, typer.Option(metavar="NAME_OR_DIR", help="Where SigLIP 2 is: a hub name or folder.")]
 
 
 def check_vector(vector: Vector | None, option: str) -> None:

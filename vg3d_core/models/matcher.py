@@ -33,6 +33,7 @@ class Match(NamedTuple):
         several, request: that the sentence asks for all that fit; that it asks for an object at all.
         roles: (W, 3) that a word names the target, an anchor or the destination.
         likeness: (K, W) up to 1, how like each word is to the object's names. Not a probability.
+        sureness: (K,) the probability of each object's likeliest name, given the evidence.
         left_out: how many objects the sentence may be about, but there was no room to compare.
     """
 
@@ -47,6 +48,7 @@ class Match(NamedTuple):
     roles: np.ndarray
     likeness: np.ndarray
     left_out: int = 0
+    sureness: np.ndarray | None = None
 
 
 class _EncodedScene(NamedTuple):
@@ -95,9 +97,10 @@ class Matcher:
             np.maximum.at(values, word_of_token[0].clip(max=count), by_token.cpu().numpy())
             return values[:-1]
 
+        kept = logits.kept[0].tolist()
         anchor, kind, fits = torch.cat([logits.anchor, logits.kind, logits.fits]).sigmoid().cpu().numpy()
         return Match(
-            [scene.objects[index] for index in logits.kept[0].tolist()],
+            [scene.objects[index] for index in kept],
             _calibrated(logits.target[0], logits.kind[0]).cpu().numpy(),
             logits.destination[0].softmax(0)[:-1].cpu().numpy(),
             anchor,
@@ -108,6 +111,7 @@ class Matcher:
             by_word(logits.roles[0].softmax(-1)[:, 1:]),
             by_word(logits.likeness[0].T).T,
             int(logits.left_out[0]),
+            encoded.table.name_weights.max(1)[kept],
         )
 
     def _encoded(self, scene: Scene) -> _EncodedScene:
