@@ -1,18 +1,19 @@
 """From a surface to named segments: cut it in several ways, let the network judge each, and choose."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from scipy import sparse
 
-from vg3d_core.models.layout_namer import Layout, LayoutNamer
 from vg3d_core.models.object_table import NAMES_PER_OBJECT
 from vg3d_core.models.segmentation import SegmentationNetwork
 from vg3d_core.perception.choice import choose_alternatives, choose_objects
 from vg3d_core.perception.classes import STRUCTURE
+from vg3d_core.perception.close_up import close_up
 from vg3d_core.perception.graph import build_graph
+from vg3d_core.perception.layout_names import renamed
 from vg3d_core.perception.pool import Opinion, Pool, pool_opinions
 from vg3d_core.perception.superpoints import Cut, Links, find_superpoints, link_voxels
 from vg3d_core.perception.surface import Surface
@@ -28,15 +29,14 @@ _CUTS = (
     Cut(3.0, 0.35, 4, 100, 0.3, 5),
 )
 _ROOM_VOXEL_M = 0.017
-_WORKSPACE_CUTS = 4
+_VIEW_CUTS, _CLOSE_UP_CUTS, _BACKGROUND_CUTS = 4, 3, 1
+_JOINING_SHARE = 0.2
 _ROOM_CUT_VOXELS = 300_000  # a larger surface gets fewer cuts, down to two
-_MIN_SCORE = 0.05
+_MIN_SCORE = 0.1
 _MIN_ROOM_SCORE = 0.12
 _SURE_SCORE = 0.5
 _SEGMENTS_A_ROOM = 120
 _LARGEST_ROOM_VOXELS = 150_000
-_LAYOUT_WEIGHT = 0.5
-_LAYOUT_TILE_M = 12.0
 
 
 @dataclass
@@ -57,13 +57,50 @@ def segment(
     surface: Surface, network: SegmentationNetwork, second_opinion: SecondOpinion | None = None
 ) -> list[Segment]:
     """Named segments of a level surface. Those that share no point come first, then a room's alternatives."""
+    if found := close_up(surface):
+        inside, near = found
+        wide = _segment(surface, _BACKGROUND_CUTS, network, None)
+        return _spliced(wide, _segment(near, _CLOSE_UP_CUTS, network, second_opinion), inside, surface)
+    is_scan = _is_room(surface) and len(surface.viewpoints) != 1
+    cuts = max(_ROOM_CUT_VOXELS // len(surface.xyz), 2) if is_scan else _VIEW_CUTS
+    return _segment(surface, cuts, network, second_opinion)
+
+
+def _segment(
+    surface: Surface, cuts: int, network: SegmentationNetwork, second_opinion: SecondOpinion | None
+) -> list[Segment]:
     links = link_voxels(surface)
-    count = max(_ROOM_CUT_VOXELS // len(surface.xyz), 2) if _is_room(surface) else _WORKSPACE_CUTS
-    opinions = [_opinion(surface, links, cut, network) for cut in _CUTS[:count]]
+    opinions = [_opinion(surface, links, cut, network) for cut in _CUTS[:cuts]]
     pool = pool_opinions(opinions, surface, network.config.classes)
     if second_opinion and (others := second_opinion(surface, pool)):
         pool = pool_opinions(opinions + others, surface, network.config.classes)
-    return _segments(surface, pool, network)
+    return _chosen(surface, pool, network)
+
+
+def _spliced(wide: list[Segment], near: list[Segment], inside: np.ndarray, surface: Surface) -> list[Segment]:
+    """The `near` segments, whose points index `inside` (M,), continued and completed by the `wide` ones."""
+    outside, unowned = -2, -1
+    near = [replace(part, points=inside[part.points]) for part in near]
+    owner = np.full(len(surface.points), outside)
+    owner[inside] = unowned
+    for index, part in enumerate(near):
+        owner[part.points] = index
+    far = []
+    for part in wide:
+        owners = owner[part.points]
+        beyond, holders = part.points[owners == outside], owners[owners >= 0]
+        if part.is_alternative or not len(beyond):
+            far += [part] if len(beyond) == len(owners) else []
+            continue
+        voxels_beyond, voxels = (len(np.unique(surface.voxel_of_point[own])) for own in (beyond, part.points))
+        holder = np.bincount(holders, minlength=1).argmax()
+        if np.sum(holders == holder) > _JOINING_SHARE * min(len(owners), len(near[holder].points) if near else 0):
+            namer = part if 2 * voxels_beyond > voxels else near[holder]
+            near[holder] = replace(namer, points=np.union1d(near[holder].points, beyond))
+        elif 2 * voxels_beyond > voxels:
+            far.append(replace(part, points=beyond))
+    spliced = sorted(near + far, key=lambda part: (part.is_alternative, -part.score))
+    return spliced[: max(_SEGMENTS_A_ROOM, len(wide), sum(not part.is_alternative for part in spliced))]
 
 
 def _is_room(surface: Surface) -> bool:
@@ -81,7 +118,7 @@ def _opinion(surface: Surface, links: Links, cut: Cut, network: SegmentationNetw
     )
 
 
-def _segments(surface: Surface, pool: Pool, network: SegmentationNetwork) -> list[Segment]:
+def _chosen(surface: Surface, pool: Pool, network: SegmentationNetwork) -> list[Segment]:
     names = network.config.classes
     chosen, members = choose_objects(pool, _MIN_ROOM_SCORE if _is_room(surface) else _MIN_SCORE)
     if _is_room(surface):
@@ -101,7 +138,7 @@ def _segments(surface: Surface, pool: Pool, network: SegmentationNetwork) -> lis
         is_taken[atoms] |= not is_alternative[index]
     scores, classes = pool.scores[chosen], pool.classes[chosen]
     if _is_room(surface) and network.layout_namer:
-        classes = _renamed(
+        classes = renamed(
             surface, pool, members, classes, ~is_alternative & (scores > _MIN_ROOM_SCORE), network.layout_namer
         )
 
@@ -118,28 +155,3 @@ def _segments(surface: Surface, pool: Pool, network: SegmentationNetwork) -> lis
         )
         for index in np.argsort(is_alternative, kind="stable")
     ]
-
-
-def _renamed(
-    surface: Surface,
-    pool: Pool,
-    members: sparse.csr_matrix,
-    classes: np.ndarray,
-    is_sure: np.ndarray,
-    namer: LayoutNamer,
-) -> np.ndarray:
-    """`classes` (K, L) joined with what the layout says. A map larger than a room is read in tiles."""
-    voxels = members[:, pool.atom]
-    sizes = members @ pool.voxels
-    floor = np.array([0, 0, np.percentile(surface.xyz[:, 2], 1)])
-    bounds, centroids = pool.bounds(members) - floor, voxels @ surface.xyz / sizes[:, None] - floor
-    colors = None if surface.colors is None else voxels @ surface.colors / sizes[:, None]
-    tile = (centroids[:, :2] - centroids[:, :2].min(0)) // _LAYOUT_TILE_M @ (1, 1j)
-    joined = np.empty_like(classes)
-    for own in (np.flatnonzero(tile == place) for place in np.unique(tile)):
-        shared = (members[own] @ sparse.diags(pool.voxels) @ members[own].T).toarray()
-        neighbourly = is_sure[own] & (shared < 0.5 * sizes[own])
-        layout = Layout(bounds[own], centroids[own], None if colors is None else colors[own], classes[own], neighbourly)
-        said = namer([layout]).softmax(1).cpu().numpy()
-        joined[own] = (classes[own] + 1e-4) ** (1 - _LAYOUT_WEIGHT) * said**_LAYOUT_WEIGHT
-    return joined / joined.sum(1, keepdims=True)

@@ -18,6 +18,7 @@ class Surface:
     """V voxels of a cloud of N points.
 
     Attributes:
+        points, rgb: (N, 3) the cloud itself.
         voxel_of_point: (N,).
         xyz, normals: (V, 3). A normal's sign means nothing.
         colors: (V, 3) brightness and two opponent colours, or None.
@@ -28,6 +29,8 @@ class Surface:
     """
 
     voxel_size_m: float
+    points: np.ndarray
+    rgb: np.ndarray | None
     voxel_of_point: np.ndarray
     xyz: np.ndarray
     normals: np.ndarray
@@ -60,7 +63,7 @@ def sample_surface(
     colors = None if rgb is None else opponent_colors(group_means(rgb, voxel))
     normals = np.ascontiguousarray(directions[:, :, 0])
     eyes = np.asarray(viewpoints, float).reshape(-1, 3)
-    return Surface(voxel_size, voxel, centers, normals, colors, roughness, neighbours, distances, eyes, views)
+    return Surface(voxel_size, xyz, rgb, voxel, centers, normals, colors, roughness, neighbours, distances, eyes, views)
 
 
 def opponent_colors(rgb: np.ndarray) -> np.ndarray:

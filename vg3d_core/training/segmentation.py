@@ -40,13 +40,13 @@ def train_segmentation(
 
     untidy = maker.untidy(share(0.3))
     network = grown(load_segmentation(output / "tidy.safetensors")).to(device)
-    _fit(network, [(untidy, 1.0)], Schedule(share(7 / 8), 1.2e-3, seed), output / "untidy")
+    _fit(network, [(untidy, 1.0)], Schedule(share(3 / 8), 1.2e-3, seed), output / "untidy")
 
     tables = list(training_scans(data).values())
     namer = train_layout_namer(tables, Schedule(share(1 / 4), 3e-3, seed), output / "names.checkpoint", device)
     _save(network, namer, output / "generated")
 
-    copies = {"rooms": share(1 / 500), "tabletops": share(1 / 2500)}
+    copies = {"rooms": share(1 / 800), "tabletops": share(1 / 4000)}
     real = {path: real_examples(path, copies[kind], seed, output / "scans") for kind in paths for path in paths[kind]}
     for fold in [*range(folds), None]:
         rooms, tabletops = (
