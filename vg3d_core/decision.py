@@ -7,9 +7,9 @@ import numpy as np
 
 from vg3d_core.answer import Answer, Failure, Pending, Role
 from vg3d_core.dialog import checks
-from vg3d_core.dialog.colors import CONTRADICTS, FITS, color_name
+from vg3d_core.dialog.colors import CONTRADICTS, DULL, FITS, color_name
 from vg3d_core.dialog.lineup import Lineup
-from vg3d_core.dialog.mentions import assign, mentions_in, name_words, reasons_of
+from vg3d_core.dialog.mentions import assign, is_name_of, mentions_in, name_words, reasons_of
 from vg3d_core.dialog.pooling import leaders_of
 from vg3d_core.dialog.questions import question_about
 from vg3d_core.language import reply
@@ -26,6 +26,8 @@ DESTINATION_PROBABILITY = 0.6
 _DOUBT_EXPONENT = 0.25  # fits the probabilities to the accuracy from raw points, on the dev rooms
 _RIVAL_SHARE = 0.15
 _UNFIT = 0.3
+_SURE_OF_A_FIT = 0.9
+_CLEARLY_FITS = 8.0
 _AS_TRUSTED = 0.9
 _LISTED_PROBABILITY = 0.005
 _ALWAYS_LISTED = 5
@@ -62,7 +64,7 @@ class _Decision:
         self._is_leader = self._leaders == np.arange(len(self._leaders))
         self._fits = self._pooled(match.fits, np.maximum)
         self._chances = (self._fits if self._is_several else self._pooled(match.target, np.add)) * self._trust
-        self._order = [int(index) for index in np.argsort(-self._chances, kind="stable") if self._is_leader[index]]
+        self._order = self._ranking()
         self._best = self._order[0]
 
         self._place = self._choose_place()
@@ -79,6 +81,10 @@ class _Decision:
         self._named = next((said for said in self._mentions if said.role == "target"), None)
         self._noun = (self._named and self._named.phrase.noun) or self._objects[self._best].label
         self._colors = checks.colors_asked(self._mentions, words)
+
+        self._is_bare = checks.is_bare(self._mentions, words)
+        self._is_none = bool(match.target.sum() < 0.5)
+        self._correct_by_name()
 
         self._is_sent, self._absent_anchors, self._absent_places = bool(match.destination.sum() > 0.5), [], []
         for absent in checks.absent_things(self._mentions, match.objects):
@@ -110,9 +116,28 @@ class _Decision:
         targets = [self._objects[index] for index in (rivals if self._is_several else [self._best])]
         return replace(self._described(f"Found {mention(*targets)}.", targets), status="found", targets=targets)
 
+    def _correct_by_name(self) -> None:
+        """Where the sentence uses the objects' own name, overrule the network on what a rule can tell exactly."""
+        said = self._named and self._named.phrase.noun
+        is_called = np.array([bool(said) and is_name_of(said or "", obj) for obj in self._objects])
+        if not is_called[self._best]:
+            return
+        if self._is_several:
+            self._chances = self._chances * is_called
+        if self._is_bare:
+            misfits = np.array([checks.color_misfit(obj, self._colors) for obj in self._objects])
+            is_plain_fit = is_called & (misfits <= _CLEARLY_FITS)
+            if self._is_several:
+                self._chances = np.where(is_plain_fit, np.maximum(self._chances, self._trust), self._chances)
+            if self._is_none and is_plain_fit[self._best] and self._match.target.sum() > 0:
+                self._is_none = False
+                if not self._is_several:
+                    self._chances = self._chances / self._match.target.sum()
+        self._order = [self._best, *(index for index in self._ranking() if index != self._best)]
+
     def _failure(self) -> tuple[Failure, str] | None:
         """Which part of the sentence nothing fits, if any."""
-        is_none = self._match.target.sum() < 0.5
+        is_none = self._is_none
         has_kind = self._match.kind.max() >= 0.5 or bool(self._named and self._named.likeness[self._best] > 0.8)
         if is_none and self._is_stray_reply():
             return "request", "The sentence names no object, and replies to no question."
@@ -138,7 +163,7 @@ class _Decision:
     def _twins(self) -> list[int]:
         """The other objects that a bare name, as in "the chair", fits just as well, whatever the network prefers."""
         best = self._objects[self._best]
-        if not checks.is_bare(self._mentions, self._words) or not name_words(self._noun) <= name_words(best.label):
+        if not self._is_bare or not name_words(self._noun) <= name_words(best.label):
             return []
         return [
             index
@@ -153,9 +178,12 @@ class _Decision:
         wanted = rivals if self._is_several else [self._best]
         if self._absent_anchors:
             return f" The scene has no {self._absent_anchors[0]}."
+        if self._is_several and "both" in self._words.split() and len(wanted) != 2:
+            return f" The sentence asks for two, and {len(wanted)} may fit."
         if self._is_stray_reply():
             return " The sentence names no object, and replies to no question."
-        if any(checks.color_misfit(self._objects[index], self._colors) > FITS for index in wanted):
+        tolerance = DULL if self._match.target.sum() > _SURE_OF_A_FIT and not self._is_bare else FITS
+        if any(checks.color_misfit(self._objects[index], self._colors) > tolerance for index in wanted):
             return f" It does not look {self._colors[0]}."
         return "" if min(self._chances[index] for index in wanted) < FOUND_PROBABILITY else None
 
@@ -191,6 +219,9 @@ class _Decision:
             if reason.role != "destination" or destination
         ]
         return Answer("ambiguous", targets[0], self._candidates(), anchors, destination, message, reasons=reasons)
+
+    def _ranking(self) -> list[int]:
+        return [int(index) for index in np.argsort(-self._chances, kind="stable") if self._is_leader[index]]
 
     def _candidates(self) -> list[tuple[SceneObject, float]]:
         return [

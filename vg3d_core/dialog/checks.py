@@ -27,8 +27,10 @@ _UNBOXED = name_words(
 )
 _ASKS_ONLY = reply.FILLERS | frozenset(
     """bring fetch give pass put place set move carry lift show point look locate search where will do kindly help
-    see mind be able down some us is are hello hi open close turn off""".split()
+    see mind be able down some us is are hello hi open close turn off collect gather all every each both""".split()
 )
+_ENDS_A_REQUEST = reply.COURTESY | frozenset("for to me us you up over here all of them".split())
+_LEADS_TO = frozenset("and then put place it them down over to on onto in into by near next beside the a my".split())
 _MISSPELLED = 0.75
 
 
@@ -91,5 +93,5 @@ def is_bare(mentions: list[Mention], words: str) -> bool:
     first, *others = mentions
     if others and others[0].role != "destination":
         return False
-    after = [] if others else words[first.phrase.end :].split()
-    return _ASKS_ONLY.issuperset([*first.before, *after])
+    after = others[0].before if others else words[first.phrase.end :].split()
+    return _ASKS_ONLY.issuperset(first.before) and (_LEADS_TO if others else _ENDS_A_REQUEST).issuperset(after)

@@ -15,6 +15,7 @@ from vg3d_core.scene import SceneObject
 if TYPE_CHECKING:
     from vg3d_core.models.matcher import Match
 
+_ROLES = ("target", "anchor", "destination")
 _NEGATIONS = {"not", "no", "neither", "nor", "without", "except", "than", "dont", "isnt", "never", "nowhere", "non"}
 _NEGATION_REACH = 7
 _LIKE_A_NAME = 0.55
@@ -26,12 +27,14 @@ class Mention:
 
     Attributes:
         likeness: (K,) from 0 to 1, how well it names each of the match's objects.
+        roles: (3,) the network's probabilities that it names the target, an anchor and the destination.
         role, obj: what it stands for in the answer, if anything.
     """
 
     phrase: Phrase
     before: list[str]
     likeness: np.ndarray
+    roles: np.ndarray
     role: Role | None = None
     obj: SceneObject | None = None
 
@@ -66,6 +69,16 @@ def name_words(name: str) -> frozenset[str]:
     return frozenset(singular(word) for word in plain_words(name).split() if word != "of")
 
 
+def is_name_of(noun: str, obj: SceneObject) -> bool:
+    """Whether the label ends in the noun: "chairs" names an office chair and an armchair, but no stool."""
+    return _stem(obj.label).endswith(_stem(noun))
+
+
+@functools.lru_cache(4096)
+def _stem(name: str) -> str:
+    return "".join(map(singular, plain_words(name).split()))
+
+
 def mentions_in(words: str, match: "Match") -> list[Mention]:
     mentions, end = [], 0
     for phrase in noun_phrases(words):
@@ -76,7 +89,8 @@ def mentions_in(words: str, match: "Match") -> list[Mention]:
             for obj in match.objects
         ]
         likeness = np.maximum(spelled, match.likeness[:, last - count : last].max(1, initial=0))
-        mentions.append(Mention(phrase, words[end : phrase.start].split(), likeness))
+        roles = match.roles[last - max(count, 1) : last].max(0)
+        mentions.append(Mention(phrase, words[end : phrase.start].split(), likeness, roles))
         end = phrase.end
     return mentions
 
@@ -84,21 +98,21 @@ def mentions_in(words: str, match: "Match") -> list[Mention]:
 def assign(mentions: list[Mention], match: "Match", parts: Sequence[tuple[Role, int]]) -> None:
     """Give each part, a role and an index among the match's objects, the free phrase that names it.
 
-    A target or a destination that none names takes a phrase that names nothing else: "something to sit on".
+    A target or a destination that none names, as in "the telly", takes the phrase that the network gives that role.
     """
     unnamed = []
     for role, index in parts:
-        order = mentions[::-1] if role == "destination" else mentions
-        naming = [mention for mention in order if not mention.role and mention.likeness[index] >= _LIKE_A_NAME]
+        order, column = mentions[::-1] if role == "destination" else mentions, _ROLES.index(role)
+        naming = [said for said in order if not said.role and said.likeness[index] >= _LIKE_A_NAME]
         if naming:
-            best = max(naming, key=lambda mention: mention.likeness[index] - 0.5 * mention.is_negated)
+            best = max(naming, key=lambda said: said.likeness[index] + said.roles[column] / 2 - said.is_negated / 2)
             best.role, best.obj = role, match.objects[index]
         elif role != "anchor":
-            unnamed.append((role, index))
-    for role, index in unnamed:
-        for mention in mentions[-1:] if role == "destination" else mentions[:1]:
-            if not mention.role:
-                mention.role, mention.obj = role, match.objects[index]
+            unnamed.append((role, index, order, column))
+    for role, index, order, column in unnamed:
+        likeliest = max(order, key=lambda said: said.roles[column], default=None)
+        if likeliest and not likeliest.role:
+            likeliest.role, likeliest.obj = role, match.objects[index]
 
 
 def reasons_of(mentions: list[Mention], words: str, targets: Sequence[SceneObject]) -> list[Reason]:

@@ -28,7 +28,8 @@ _NAMES_NOTHING = _PRONOUNS | set(
     left right side end far head top center middle nearest closest other big small little please""".split()
 )
 _ROOMS = set("room kitchen bathroom bedroom studio lounge corridor hall hallway office house building garden".split())
-_OTHER_PLACE_ROLES = {"Source", "Ground", "Location", "Theme", "Goal", "Path"}
+_WHEREABOUTS = {"Source", "Ground", "Location"}
+_OTHER_PLACE_ROLES = _WHEREABOUTS | {"Theme", "Goal", "Path"}
 _ROBOT_MOVES = {"Motion", "Arriving"}
 
 
@@ -92,12 +93,10 @@ def _read(row: Row) -> Command:
         elif sent_to and (is_pronoun or (acted_on and acted_on[0][0] == thing)):
             place = place or sent_to[0][0]
         for role in frame["roles"]:
-            is_about_things = role["role"] in _OTHER_PLACE_ROLES or role["text"] in (
-                frame["object"],
-                frame["destination"],
-            )
-            if is_about_things and (things := _things(role["text"])):
-                phrases.append(things)
+            is_main = role["text"] in (frame["object"], frame["destination"])
+            if (is_main or role["role"] in _OTHER_PLACE_ROLES) and (things := _things(role["text"])):
+                says_where_it_is = not is_main and role["role"] in _WHEREABOUTS and thing not in (None, things[0][0])
+                phrases.append([(thing, []), *things] if thing and says_where_it_is else things)
                 mentioned = mentioned or (None if _is_room(things[0][0]) else things[0][0])
     acts = any(frame["object"] for frame in row["frames"])
     return Command(row["text"], thing if acts else goal, place, not acts, phrases)
@@ -136,7 +135,9 @@ def _scene(command: Command, distractors: list[str], random: Random) -> Scene:
             if _is_room(name) and name not in (command.thing, command.place):
                 continue
             if _label(name) not in boxes:
-                size = np.array([random.uniform(0.2, 0.7) for _ in range(3)]) * (0.5 if "on" in relation else 1)
+                size = np.array([random.uniform(0.2, 0.7) for _ in range(3)]) * (
+                    0.5 if {"on", "in", "from"} & {*relation} else 1
+                )
                 center = np.array([*spots.pop(), size[2] / 2])
                 if landmark is not None:
                     center = _placed(size, *boxes[landmark][:2], relation)
@@ -150,6 +151,6 @@ def _scene(command: Command, distractors: list[str], random: Random) -> Scene:
 def _placed(size: np.ndarray, other_center: np.ndarray, other_size: np.ndarray, relation: list[str]) -> np.ndarray:
     """(3,) the centre of a box that stands in `relation` to another."""
     steps = {"left": (-1, 0), "right": (1, 0), "behind": (0, 1), "front": (0, -1), "on": (0, 0), "in": (0, 0)}
-    word = next((word for word in steps if word in relation), "right")
+    word = next((word for word in steps if word in relation), "on" if "from" in relation else "right")
     base = other_center[2] + other_size[2] / 2 * (1 if word == "on" else -1)
     return np.append(other_center[:2] + np.multiply(steps[word], (size + other_size)[:2] / 2 + 0.1), base + size[2] / 2)

@@ -5,12 +5,12 @@ import re
 
 from vg3d_core.language.phrases import COLORS
 
-_COURTESY = frozenset(
+COURTESY = frozenset(
     "please thanks thank you um uh er erm hmm ok okay oh ah well so sorry actually robot hey now just".split()
 )
 TAKING = frozenset("take pick choose select use get grab want need like prefer find".split())
 FILLERS = (
-    _COURTESY
+    COURTESY
     | TAKING
     | frozenset(
         """the one ones a an that this it is its thats i mean meant said up go for with on at to in of from my your me
