@@ -37,7 +37,8 @@ def demo(
         room = demo_scene()
     terminal.say(f"Generated a room of {len(room.cloud):,} coloured points, with no labels.")
     start = perf_counter()
-    grounder.warm_up()
+    grounder.warm_up_grounding()  # not warm_up, which would download the image model that a room does not need
+    grounder.perceive(vg3d_core.Cloud(room.cloud.xyz[::20], None))
     terminal.say(f"Loaded the models on {grounder.device} in {perf_counter() - start:.1f} s.")
     start = perf_counter()
     with terminal.working("Finding objects"):

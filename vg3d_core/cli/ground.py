@@ -45,6 +45,8 @@ def ground(
     device: options.Device = None,
     weights: options.Weights = None,
     text_encoder: options.TextEncoder = None,
+    vocabulary: options.Vocabulary = None,
+    image_model: options.ImageModel = None,
     mask_model: options.MaskModel = None,
     whisper_model: Annotated[
         str, typer.Option(metavar="NAME_OR_DIR", help="The speech model for --audio: a hub name or folder.")
@@ -59,7 +61,16 @@ def ground(
     content = files.read_source(source, up)
     sentence_about = _typed_or_spoken(sentence, audio, whisper_model)
 
-    grounder = vg3d_core.Grounder(model, device, weights, text_encoder, quality=quality, mask_model=mask_model)
+    grounder = vg3d_core.Grounder(
+        model,
+        device,
+        weights,
+        text_encoder,
+        quality=quality,
+        mask_model=mask_model,
+        vocabulary=vocabulary,
+        image_model=image_model,
+    )
     scene = content if isinstance(content, Scene) else files.perceive(grounder, content, up, source)
     sentence = sentence_about(scene)
     answer = grounder.ground(scene, sentence, viewpoint=viewpoint)

@@ -95,3 +95,26 @@ def is_bare(mentions: list[Mention], words: str) -> bool:
         return False
     after = others[0].before if others else words[first.phrase.end :].split()
     return _ASKS_ONLY.issuperset(first.before) and (_LEADS_TO if others else _ENDS_A_REQUEST).issuperset(after)
+
+
+def is_stray_word(mentions: list[Mention], words: str) -> bool:
+    """Such as "yes" or "neither", which only a question gives a meaning."""
+    return not mentions and set(reply.terms_of(words)) <= reply.YES | reply.NO | reply.NEITHER | reply.EVERY | reply.ANY
+
+
+def is_stray_reply(mentions: list[Mention], words: str) -> bool:
+    """Such as "the left one": it may be meant for a question about some other kind of thing."""
+    if not mentions:
+        return reply.REPLY_WORDS.issuperset(reply.terms_of(words))
+    first, *others = mentions
+    return (
+        first.phrase.head in ("one", "ones") and not first.phrase.noun and all(said.role != "target" for said in others)
+    )
+
+
+def stance_in(mentions: list[Mention]) -> str:
+    """The sentence's own viewpoint, as in "facing the window"; empty if it has none."""
+    for said in mentions:
+        if {"facing", "face", "looking"} & set(said.before[-3:]) and "for" not in said.before[-3:]:
+            return f"facing the {said.phrase.text}"
+    return ""

@@ -22,7 +22,7 @@ _COMPARISONS = [
 ]
 
 
-def question_about(lineup: Lineup) -> tuple[str, list[Option]]:
+def question_about(lineup: Lineup, may_be_all: bool = False) -> tuple[str, list[Option]]:
     """By one trait if one tells them all apart; otherwise the likeliest objects, each by the first trait that fits."""
     objects = lineup.objects
     if len(objects) == 1:
@@ -37,7 +37,8 @@ def question_about(lineup: Lineup) -> tuple[str, list[Option]]:
         offered = objects if len(objects) <= MAX_OPTIONS else [obj for obj in objects if obj in words] or objects
         count = MAX_OPTIONS if len(objects) <= MAX_OPTIONS else MAX_OPTIONS - 1
         options = [Option(words.get(obj, f"object {obj.id}"), obj) for obj in offered[:count]]
-    *firsts, last = [option.words for option in options] + ["another one"] * (len(options) < len(objects))
+    choices = ["all of them"] * may_be_all + [option.words for option in options]
+    *firsts, last = choices + ["another one"] * (len(options) < len(objects))
     question = f"{', '.join(firsts)} or {last}?"
     return question[0].upper() + question[1:], options
 

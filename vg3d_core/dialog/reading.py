@@ -1,0 +1,137 @@
+"""What a sentence says of a scene: the network's probabilities, pooled by thing and tied to the sentence's phrases."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vg3d_core.answer import Role
+from vg3d_core.dialog import checks
+from vg3d_core.dialog.mentions import assign, is_name_of, mentions_in, name_words
+from vg3d_core.dialog.pooling import leaders_of
+from vg3d_core.scene import SceneObject
+
+if TYPE_CHECKING:
+    from vg3d_core.models.matcher import Match
+
+DESTINATION_PROBABILITY = 0.6
+UNFIT = 0.3
+
+_DOUBT_EXPONENT = 0.25  # fits the probabilities to the accuracy from raw points, on the dev rooms
+_AS_TRUSTED = 0.9
+_PLAIN_MISFIT = 8.0
+_LIKE_MISFIT = 5.0
+_PICTURED_WEIGHT = 0.5
+
+
+class Reading:
+    """Objects go by their index in the match, which has at least one. Of the boxes of one thing, only one counts.
+
+    Attributes:
+        chances: (K,) that each object is the target, or one of the targets if `is_several`.
+        order: the objects that count, likeliest first; `best` is the first.
+        place: the destination, if it is clear. `is_sent` says whether the sentence names one at all.
+        named: the phrase that names the target, if any. `noun` is its noun, or else the best object's label.
+        misfits: (K,) how far each object is from `colors`, those that the sentence gives the target.
+        is_bare: whether the sentence gives the target only a name and perhaps a colour.
+        is_none: whether nothing fits the description.
+        absent_anchors, absent_places: what the target's and the destination's descriptions name but the scene lacks.
+    """
+
+    def __init__(self, match: "Match", words: str) -> None:
+        self.match, self.words, self.objects = match, words, match.objects
+        self.is_several, self.is_none = match.several > 0.5, bool(match.target.sum() < 0.5)
+        self._trust = _trust(match, words)
+        is_wanted = match.fits if self.is_several else match.target
+        self._leaders = leaders_of(match.objects, (is_wanted + match.destination + 0.1 * match.anchor) * self._trust)
+        self.chances = self._pooled(is_wanted, np.maximum if self.is_several else np.add) * self._trust
+        self.best = self._ranking()[0]
+        self.place, self.is_sent = self._choose_place(), bool(match.destination.sum() > 0.5)
+        leaned_on = self._pooled(match.anchor, np.maximum)
+        self.anchors = [
+            int(i) for i in np.argsort(-leaned_on) if leaned_on[i] > 0.5 and i not in (self.best, self.place)
+        ]
+
+        parts: list[tuple[Role, int]] = [("target", self.best)]
+        parts += [("destination", self.place)] if self.place is not None else []
+        self.mentions = mentions_in(words, match)
+        assign(self.mentions, match, [*parts, *(("anchor", index) for index in self.anchors)])
+        self.named = next((said for said in self.mentions if said.role == "target"), None)
+        self.noun = (self.named and self.named.phrase.noun) or self.objects[self.best].label
+        self.is_bare = checks.is_bare(self.mentions, words)
+
+        self.colors = checks.colors_asked(self.mentions, words)
+        self._mean_misfits = np.array([checks.color_misfit(obj, self.colors) for obj in self.objects])
+        self.misfits = self._mean_misfits * [self._color_weight(obj) for obj in self.objects]
+        self._correct_by_name()
+        self.order = self._ranking()
+        self.best = self.order[0]
+
+        self.absent_anchors: list[str] = []
+        self.absent_places: list[str] = []
+        for absent in checks.absent_things(self.mentions, match.objects):
+            is_place = checks.is_about_destination(absent, self.mentions, words)
+            (self.absent_places if is_place else self.absent_anchors).append(absent.phrase.noun)
+        if self.absent_places:
+            self.place, self.is_sent = None, True
+
+    def twins(self) -> list[int]:
+        """The other objects that a bare name, as in "the chair", fits just as well, whatever the network prefers."""
+        label = self.objects[self.best].label
+        if not self.is_bare or not name_words(self.noun) <= name_words(label):
+            return []
+        return [
+            index
+            for index in self.order[1:]
+            if self.objects[index].label == label
+            and self._trust[index] >= _AS_TRUSTED * self._trust[self.best]
+            and self._mean_misfits[index] <= max(self._mean_misfits[self.best] + 1, _LIKE_MISFIT)
+        ]
+
+    def kin(self) -> list[int]:
+        """The objects of the target's kind."""
+        label = self.objects[self.best].label
+        return [i for i in self.order if self.match.kind[i] >= 0.5 or self.objects[i].label == label]
+
+    def _correct_by_name(self) -> None:
+        """Where the sentence uses the objects' own name, overrule the network on what a rule can tell exactly."""
+        is_called = np.array([is_name_of(self.noun, obj) for obj in self.objects])
+        if not (self.named and self.named.phrase.noun and is_called[self.best]):
+            return
+        is_plain_fit = is_called & (self._mean_misfits <= _PLAIN_MISFIT) & self.is_bare
+        if self.is_several:
+            is_sure = is_plain_fit & (self._mean_misfits <= _LIKE_MISFIT) & (self._trust >= _AS_TRUSTED)
+            self.chances = np.where(is_sure, np.maximum(self.chances, self._trust), self.chances * is_called)
+        if self.is_none and is_plain_fit[self.best] and self.match.target.sum() > 0:
+            self.is_none = False
+            if not self.is_several:
+                self.chances = self.chances / self.match.target.sum()
+
+    def _color_weight(self, obj: SceneObject) -> float:
+        """A colour in a taught name is only a name, and a picture shows colours that the mean hides."""
+        if obj.taught_name and not name_words(obj.taught_name).isdisjoint(name_words(" ".join(self.colors))):
+            return 0.0
+        return 1.0 if obj.appearance is None else _PICTURED_WEIGHT
+
+    def _ranking(self) -> list[int]:
+        return [int(index) for index in np.argsort(-self.chances, kind="stable") if self._leaders[index] == index]
+
+    def _choose_place(self) -> int | None:
+        chances = self._pooled(self.match.destination, np.add) * self._trust
+        place = int(chances.argmax())
+        is_target = place == self.best or (self.is_several and self.chances[place] >= UNFIT)
+        return place if chances[place] >= DESTINATION_PROBABILITY and not is_target else None
+
+    def _pooled(self, values: np.ndarray, combine: np.ufunc) -> np.ndarray:
+        pooled = np.zeros(len(values))
+        combine.at(pooled, self._leaders, values)
+        return pooled
+
+
+def _trust(match: "Match", words: str) -> np.ndarray:
+    """(K,) from 0 to 1. The network chooses among the objects given; this allows for fragments and wrong names."""
+    sureness = match.sureness
+    if sureness is None:
+        sureness = np.array([max(obj.names.values(), default=0) for obj in match.objects])
+    trust = (np.array([obj.score for obj in match.objects]) * sureness).clip(0, 1) ** _DOUBT_EXPONENT
+    is_vouched_for = [bool(obj.taught_name) and name_words(obj.label) <= name_words(words) for obj in match.objects]
+    return np.where(is_vouched_for, 1.0, trust)
