@@ -7,6 +7,11 @@
     # false leaves configuring and activating to a lifecycle manager.
     autostart: true
 
+    # What the scenes are made of: points (PointCloud2), or detections (your own detector's Detection3DArray).
+    input: points
+    # The names of the detector's classes, if it gives them as numbers: class 0 first.
+    class_names: [""]
+
     # The frame of the answers. Its z must point up, unless it is a camera's frame, and it should stand still while
     # an answer is in use: on a mobile robot, choose odom or map. With "" the node needs no TF: it answers in the
     # cloud's own frame and estimates which way is up.
@@ -24,7 +29,7 @@
     # A scene expires this long, plus twice the time that perceiving it took, after its cloud was taken.
     # 0 means never, for a map that is published once.
     max_scene_age_sec: 10.0
-    # How far a frame follows its object from one scene to the next. With 0 it ends when the object leaves its place.
+    # How far an object may move between two scenes and keep its id and its frame. With 0, both end with its place.
     max_move_m: 1.0
     # Which boxes go into MoveIt's planning scene, where moveit_msgs is installed: none, target or all.
     collision_objects: target
@@ -35,12 +40,20 @@
 
     # The grounding model.
     model: default
+    # fast finds objects by geometry. fine also asks SAM 2 about the camera's picture, which takes seconds on a CPU.
+    quality: fast
     # cpu or cuda. With "", CUDA if there is one.
     device: ""
     # A folder of trained weights. With "", the shipped ones.
     weights: ""
     # The text encoder's hub name, or its folder on a robot with no network. With "", the model's own.
     text_encoder: ""
+    # SAM 2's hub name or folder, for the quality fine. With "", the usual one.
+    mask_model: ""
+    # SigLIP 2's hub name or folder. With "", the usual one.
+    image_model: ""
+    # A text file of your own names for things, one on each line.
+    vocabulary: ""
 
 /**/fusion:
   ros__parameters:

@@ -21,6 +21,13 @@ def test_one_cloud_needs_only_the_grounding_node():
     assert (node.name, node.parameters, node.remappings) == ("grounding", {}, [("points", "/lidar")])
 
 
+def test_a_detectors_topic_takes_the_place_of_clouds():
+    (node,) = plan(detections_topic="/boxes", params_file=str(ROOT / "config/realsense.yaml")).values()
+    assert (node.parameters, node.remappings) == ({"input": "detections"}, [("detections", "/boxes")])
+    with pytest.raises(ValueError, match="place of clouds"):
+        plan(detections_topic="/boxes", cloud_topic="/lidar")
+
+
 @pytest.mark.parametrize(
     ("arguments", "name", "topics"),
     [
@@ -38,7 +45,7 @@ def test_fusion_starts_when_it_is_needed_and_feeds_the_grounding_node(arguments,
 
 def test_every_override_is_a_parameter_of_its_node_and_has_its_type():
     switches = dict.fromkeys(["fusion", "speech", "autostart", "use_sim_time"], "True")
-    nodes = plan(**dict.fromkeys(ARGUMENTS.keys() - {"params_file", "rviz"}, "x") | switches)
+    nodes = plan(**dict.fromkeys(ARGUMENTS.keys() - {"params_file", "rviz", "detections_topic"}, "x") | switches)
     config = yaml.safe_load((ROOT / "config/vg3d.yaml").read_text())
     assert nodes.keys() == {"grounding", "fusion", "speech"}
     for name, node in nodes.items():

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from vg3d_core import Answer, Box, Cloud, InputError, Scene
 
@@ -102,3 +103,16 @@ def test_answers_become_json():
     assert (found["anchors"][0]["id"], found["destination"]["id"]) == (1, 1)
     missing = Answer("not_found", None, [], [], None, "No.").to_dict()
     assert (missing["status"], missing["target"], missing["destination"]) == ("not_found", None, None)
+
+
+def test_turned_boxes_stand_upright_and_give_the_scene_its_heading():
+    turns = Rotation.from_euler("xz", [(0, 30), (90, 120)], degrees=True)
+    scene = Scene.from_boxes(
+        ["desk", "book"], np.zeros((2, 3)), [(2, 1, 0.8), (0.2, 0.15, 0.03)], None, None, turns.as_quat()
+    )
+    desk, book = (obj.box for obj in scene.objects)
+    assert (Rotation.from_quat(desk.orientation) * turns[0].inv()).magnitude() == pytest.approx(0, abs=1e-9)
+    assert Rotation.from_quat(book.orientation).apply([0, 0, 1]) == pytest.approx([0, 0, 1])
+    assert np.ptp(book.corners() @ scene.axes.T, axis=0) == pytest.approx([0.03, 0.2, 0.15])
+    with pytest.raises(InputError, match="quaternions"):
+        Scene.from_boxes(["desk"], [(0, 0, 0)], [(1, 1, 1)], orientations=[(0, 0, 0, 0)])

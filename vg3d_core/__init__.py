@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from vg3d_core.answer import Answer, Option, Reason
 from vg3d_core.errors import InputError, ModelError, Vg3dError
-from vg3d_core.scene import Box, CameraView, Cloud, Scene, SceneObject
+from vg3d_core.scene import Box, CameraView, Changes, Cloud, Scene, SceneObject
 
 if TYPE_CHECKING:
     from vg3d_core.grounder import Grounder
@@ -18,6 +18,7 @@ __all__ = [
     "Answer",
     "Box",
     "CameraView",
+    "Changes",
     "Cloud",
     "Grounder",
     "InputError",

@@ -24,6 +24,7 @@ from vg3d_core.perception.second_opinion import picture_opinions
 from vg3d_core.perception.segments import Segment, segment
 from vg3d_core.perception.surface import Surface
 from vg3d_core.scene import Cloud, Scene
+from vg3d_core.tracking import MAX_MOVE_M, track_cloud, warm_up_tracking
 
 MODELS = ("default",)
 QUALITIES = ("fast", "fine")
@@ -68,9 +69,18 @@ class Grounder:
         self._namer = Namer(self.device, vocabulary, image_model)
         self._matcher = OnDevice(lambda on: Matcher(load_grounding(files["grounding"], encoder), on), self.device)
 
-    def perceive(self, cloud: Cloud, up: ArrayLike | None = None) -> Scene:
-        """Find and name the objects of a cloud. `up` (3,) is in the cloud's frame; it is estimated if left out."""
-        return self._namer.name(find_objects(cloud, up, self._segment))
+    def perceive(
+        self, cloud: Cloud, up: ArrayLike | None = None, previous: Scene | None = None, max_move_m: float = MAX_MOVE_M
+    ) -> Scene:
+        """Find and name the objects of a cloud.
+
+        Args:
+            up: (3,) in the cloud's frame. If it is left out and the cloud does not say, it is estimated.
+            previous: the scene of an earlier cloud in the same frame. Its objects keep their ids, even if they have
+                moved by up to `max_move_m`, and only what has changed is recomputed.
+        """
+        scene = track_cloud(cloud, up, previous, lambda up: find_objects(cloud, up, self._segment), max_move_m)
+        return self._namer.name(scene)
 
     def ground(
         self, scene: Scene, sentence: str, viewpoint: ArrayLike | None = None, previous: Answer | None = None
@@ -100,6 +110,7 @@ class Grounder:
     def warm_up_perception(self) -> None:
         """The half of `warm_up` for a process that only perceives."""
         self.perceive(Cloud(np.random.default_rng(0).random((500, 3)) * (0.3, 0.3, 0.01)))
+        warm_up_tracking()
         self._namer.warm_up_images()
 
     def warm_up_grounding(self) -> None:

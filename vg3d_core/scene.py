@@ -65,11 +65,11 @@ def _as_intrinsics(K: ArrayLike) -> np.ndarray:
     return intrinsics
 
 
-def as_up(up: ArrayLike) -> np.ndarray:
+def as_up(up: ArrayLike, name: str = "up") -> np.ndarray:
     """(3,) the unit vector along `up`."""
-    direction = as_numbers(up, "up", (3,)).astype(float)
+    direction = as_numbers(up, name, (3,)).astype(float)
     if not direction.any():
-        raise InputError("up must be a direction, not (0, 0, 0).")
+        raise InputError(f"{name} must be a direction, not (0, 0, 0).")
     direction /= np.abs(direction).max()
     return direction / np.linalg.norm(direction)
 

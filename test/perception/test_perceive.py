@@ -27,7 +27,7 @@ def test_the_demo_questions_get_the_true_boxes(grounder, demo, scene):
 
 
 def test_objects_own_their_points_and_boxes_hold_them(demo, scene):
-    indices = np.concatenate([obj.indices for obj in scene.objects])
+    indices = np.concatenate([obj.indices for obj in scene.objects if not obj.is_alternative])
     assert len(indices) == len(set(indices)) > 0.9 * len(demo.cloud)
     assert [obj.id for obj in scene.objects] == list(range(len(scene.objects)))
     for obj in scene.objects:

@@ -165,7 +165,7 @@ class Peer:
         self.node.create_subscription(message_type, topic, messages.append, qos)
         return messages
 
-    def call(self, service_type, name, **request):
+    def call(self, service_type, name, /, **request):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, name)
         self.wait_for(self._clients[name].service_is_ready)

@@ -30,17 +30,20 @@ from ros_harness import (
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection3DArray
+from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesis, ObjectHypothesisWithPose
 from visualization_msgs.msg import Marker
 
 import vg3d_core
 from vg3d_core import Answer, Box, Cloud, Scene
+from vg3d_core.tracking import track_scene
 from vg3d_msgs.msg import Answer as Reply
-from vg3d_msgs.srv import GroundObject
+from vg3d_msgs.msg import SceneChanges
+from vg3d_msgs.srv import GroundObject, TeachName
 from vg3d_ros.grounding import node as grounding_node
 from vg3d_ros.grounding import scene_publisher
+from vg3d_ros.grounding.perception import PerceptionProcess
 
 SIZES = {"mug": (0.08, 0.12, 0.1), "laptop": (0.3, 0.2, 0.2), "shelf": (0.8, 0.3, 1.0)}
 DESK = [("mug", 0.0), ("laptop", 0.6), ("shelf", 2.0)]
@@ -69,17 +72,19 @@ def scene_of(things):
 class ScriptedPerception:
     """A cloud of N points is the Nth of `scenes`, which may be an exception. It waits while `gate` is shut."""
 
+    message_type, topic, setting = PointCloud2, PerceptionProcess.topic, PerceptionProcess.setting
+
     def __init__(self):
         self.scenes, self.started, self.gate = [], [], threading.Event()
         self.wait_until_ready = self.close = self.gate.set
 
     def perceive(self, job):
-        number = deserialize_message(job.cloud, PointCloud2).width
+        number = deserialize_message(job.message, PointCloud2).width
         self.started.append(number)
         assert self.gate.wait(GIVE_UP_SEC)
         if isinstance(scene := self.scenes[number - 1], Exception):
             raise scene
-        return scene
+        return track_scene(scene, job.previous, job.max_move_m)
 
 
 class WordGrounder:
@@ -92,6 +97,8 @@ class WordGrounder:
 
     def warm_up_grounding(self):
         pass
+
+    warm_up_names = warm_up_grounding
 
     def ground(self, scene, sentence, viewpoint=None, previous=None):
         if sentence == "crash":
@@ -234,6 +241,61 @@ def test_frames_follow_their_objects_and_never_resume(robot):
     robot.see([("laptop", 0.6)])
     robot.see(DESK)
     robot.wait_until_withdrawn()
+
+
+def test_ids_hold_from_scene_to_scene_and_changes_are_published(robot):
+    changes = robot.record(SceneChanges, "grounding/scene_changes")
+    robot.settle()
+    robot.see(DESK[::-1])
+    cloud = robot.see([("shelf", 2.0), ("mug", 0.3)])
+    (change,) = robot.wait_for(lambda: changes)
+    assert (change.header, list(change.added), list(change.moved)) == (cloud.header, [], [0])
+    assert [*change.removed, *change.hidden] == [1]
+    assert {obj.id: obj.label for obj in robot.list_objects().objects} == {0: "mug", 2: "shelf"}
+
+
+def test_a_taught_name_outlasts_a_cloud_in_progress_a_move_and_a_clearing(robot):
+    robot.perception.gate.clear()
+    robot.send(DESK)
+    robot.wait_for(lambda: len(robot.perception.started) == 2)
+    reply = robot.call(TeachName, "teach_name", name="this is the blue jig")
+    assert (reply.success, reply.object.id, reply.object.label) == (True, 0, "blue jig")
+    robot.perception.gate.set()
+    for _ in range(2):
+        robot.see([("mug", 0.3), *DESK[1:]])
+        assert [obj.id for obj in robot.list_objects().objects if obj.label == "blue jig"] == [0]
+        robot.call(Trigger, "clear_scene")
+    assert "cleared" in robot.call(TeachName, "teach_name", name="jig", id=0).message
+    robot.see(DESK)
+    for fields, cause in [({"name": "jig"}, "no target"), ({"name": "jig", "id": 99}, "99")]:
+        reply = robot.call(TeachName, "teach_name", **fields)
+        assert not reply.success and cause in reply.message
+
+
+def test_another_detectors_boxes_take_the_place_of_clouds(start):
+    robot = start(camera=None, input="detections", class_names=["shelf", "mug"])
+    publisher = robot.node.create_publisher(Detection3DArray, "detections", 1)
+    robot.wait_for(publisher.get_subscription_count)
+    robot.publish_transforms(transform_message("map", "lidar", Time(), (0, 0, 1)), static=True)
+
+    def detect(x, class_id="1"):
+        results = [ObjectHypothesisWithPose(hypothesis=ObjectHypothesis(class_id=class_id, score=0.9))]
+        mug = Detection3D(id="41", results=results)
+        mug.bbox.center.position.x, mug.bbox.center.orientation.z, mug.bbox.center.orientation.w = x, 0.6, 0.8
+        mug.bbox.size.x, mug.bbox.size.y, mug.bbox.size.z = 0.12, 0.08, 0.1
+        message = Detection3DArray(header=Header(frame_id="lidar", stamp=new_stamp()), detections=[mug])
+        publisher.publish(message)
+        return message
+
+    robot.wait_for_scene(detect(1.0))
+    target = robot.ask("the mug").target
+    assert (target.id, values(target.pose.position)) == (41, [1, 0, 1])
+    assert values(target.pose.orientation) == pytest.approx([0, 0, 0.6, 0.8])
+    robot.wait_for_scene(detect(1.3))
+    robot.settle()
+    assert robot.target_x() == pytest.approx(1.3)
+    detect(1.3, class_id="2")
+    robot.ask_until_no_scene("class_names")
 
 
 def test_a_cloud_in_another_frame_ends_the_frames(start):

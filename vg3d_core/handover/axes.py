@@ -23,6 +23,7 @@ def for_the_arm(answer: Answer) -> Answer:
         answer,
         target=answer.target and long_side_first(answer.target),
         candidates=[(long_side_first(obj), probability) for obj, probability in answer.candidates],
+        targets=[long_side_first(obj) for obj in answer.targets],
         anchors=[long_side_first(obj) for obj in answer.anchors],
         destination=long_side_first(answer.destination) if answer.destination and answer.status == "found" else None,
     )

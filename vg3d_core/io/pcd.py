@@ -6,11 +6,12 @@ from typing import BinaryIO
 
 import numpy as np
 from pypcd4 import Encoding, MetaData, PointCloud
+from scipy.spatial.transform import Rotation
 
 from vg3d_core.errors import InputError
 from vg3d_core.io import point_table
 from vg3d_core.io.reading import decoding
-from vg3d_core.scene import Cloud
+from vg3d_core.scene import CameraView, Cloud
 
 MAX_VALUES_PER_POINT = 10_000
 LZF_MAX_RATIO = 88
@@ -18,7 +19,8 @@ LZF_MAX_RATIO = 88
 
 def read_pcd(file: BinaryIO) -> Cloud:
     with decoding("The PCD header"):
-        header = _parse_header(point_table.read_header(file, "PCD", ("version", "fields"), "data"))
+        entries = {key: values for key, *values in point_table.read_header(file, "PCD", ("version", "fields"), "data")}
+        header, pose = _parse_header(entries), _sensor_pose(entries.get("viewpoint", []))
         row_type = header.build_dtype()
     with decoding("The PCD data"):
         data = file.read()
@@ -29,7 +31,8 @@ def read_pcd(file: BinaryIO) -> Cloud:
             tidy_file = io.BytesIO(header.compose_header().encode() + data)
             table = PointCloud.from_fileobj(tidy_file).pc_data  # type: ignore[arg-type]
             columns = {name: table[name] for name in row_type.names or ()}
-    return point_table.cloud_from_columns(columns)
+    cloud = point_table.cloud_from_columns(columns)
+    return cloud if pose is None else _with_sensor(cloud, pose)
 
 
 def write_pcd(cloud: Cloud, file: BinaryIO) -> None:
@@ -40,9 +43,8 @@ def write_pcd(cloud: Cloud, file: BinaryIO) -> None:
     PointCloud.from_points(list(columns.values()), list(columns), types).save(file)
 
 
-def _parse_header(lines: list[list[str]]) -> MetaData:
-    """Fill in the entries that PCL treats as optional. The version and the viewpoint do not affect the points."""
-    entries = {key: values for key, *values in lines}
+def _parse_header(entries: dict[str, list[str]]) -> MetaData:
+    """Fill in the entries that PCL treats as optional."""
     missing = [key.upper() for key in ("fields", "size", "type", "width", "data") if not entries.get(key)]
     if missing:
         raise InputError(f"The PCD header is truncated or damaged: it gives no {', '.join(missing)}.")
@@ -65,6 +67,32 @@ def _parse_header(lines: list[list[str]]) -> MetaData:
         points=points,
         data=Encoding(entries["data"][0]),
     )
+
+
+def _sensor_pose(viewpoint: list[str]) -> np.ndarray | None:
+    """The (4, 4) pose of a VIEWPOINT, which is x y z, then a quaternion wxyz. None if it says nothing."""
+    values = np.array(viewpoint, float)
+    if len(values) != 7 or not np.isfinite(values).all() or not values[3:].any():
+        return None
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = Rotation.from_quat(np.roll(values[3:], -1)).as_matrix(), values[:3]
+    return None if np.allclose(pose, np.eye(4)) else pose
+
+
+def _with_sensor(cloud: Cloud, pose: np.ndarray) -> Cloud:
+    """Writers differ: the points are in the world's frame, or in that of the camera whose pose in the world this is."""
+    sample = cloud.xyz[:: len(cloud) // 5000 + 1]
+    sample = sample[np.isfinite(sample).all(1) & sample.any(1)].astype(float)
+    in_own_view, in_posed_view = (
+        np.sum(np.abs(xyz[:, :2]).max(1) < 1.5 * xyz[:, 2]) > 0.99 * len(xyz)
+        for xyz in (sample, (sample - pose[:3, 3]) @ pose[:3, :3])
+    )
+    if in_posed_view or not in_own_view:
+        return Cloud(cloud.xyz, cloud.rgb, views=[CameraView(pose)] if pose[:3, 3].any() else [])
+    # PCL's drivers write a half-turn that only suits its viewer. A world's z is up if the camera is upright in it.
+    up = pose[2, :3]
+    is_upright = up[1] < 0.1 and up[2] < 0.5 and not np.allclose(np.abs(pose[:3, :3]), np.eye(3), atol=1e-3)
+    return Cloud(cloud.xyz, cloud.rgb, optical=True, up=up if is_upright else None)
 
 
 def _check_binary_size(data: bytes, header: MetaData, row_bytes: int) -> None:

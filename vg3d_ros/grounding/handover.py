@@ -10,9 +10,9 @@ from visualization_msgs.msg import MarkerArray
 
 from vg3d_core import Answer, SceneObject
 from vg3d_core.handover.following import follow_answer
+from vg3d_core.parameters.grounding import GroundingParameters
 from vg3d_ros.conversions import box_to_pose, box_to_transform, points_to_message
 from vg3d_ros.grounding.markers import answer_to_markers, no_markers
-from vg3d_ros.grounding.parameters import GroundingParameters
 from vg3d_ros.grounding.scene_source import NoScene, Observation
 from vg3d_ros.subscription import LATCHED
 
@@ -21,7 +21,7 @@ class Handover:
     """Only a found answer has frames, poses and points. A frame that has ended never resumes."""
 
     def __init__(self, node: Node, settings: GroundingParameters) -> None:
-        self._node, self._max_move_m = node, settings.max_move_m
+        self._node = node
         self._frames = {"target": settings.target_frame, "destination": settings.destination_frame}
         # Latched topics are emptied when the answer ends. A pose cannot be, so it is not latched.
         self._poses = {role: node.create_publisher(PoseStamped, f"~/{role}_pose", 1) for role in self._frames}
@@ -37,8 +37,19 @@ class Handover:
 
     def show(self, answer: Answer, observation: Observation) -> None:
         """Replace the previous answer."""
+        self.begin(answer, observation)
+        self.publish()
+
+    def begin(self, answer: Answer, observation: Observation) -> None:
+        """The half of `show` that cannot wait: the frames."""
         self._shown = answer, observation
         self._broadcast()
+
+    def publish(self) -> None:
+        """The other half: the poses, points and markers."""
+        if self._shown is None:
+            return
+        answer, observation = self._shown
         for role, obj in self._certain().items():
             self._poses[role].publish(PoseStamped(header=observation.header, pose=box_to_pose(obj.box)))
         self._publish_points(observation)
@@ -63,7 +74,7 @@ class Handover:
                 self._broadcast()
         elif current.header.frame_id != observation.header.frame_id:
             self._withdraw(f"The clouds now come in the frame '{current.header.frame_id}'.")
-        elif followed := follow_answer(answer, observation.scene, current.scene, self._max_move_m):
+        elif followed := follow_answer(answer, current.scene):
             if answer.destination and not followed.destination:
                 self._report_end("destination", f"A newer cloud no longer shows that {answer.destination.label}.")
             self.show(followed, current)

@@ -7,13 +7,17 @@ from typing import Any
 from lifecycle_msgs.srv import ChangeState
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from vg3d_core import ModelError, Vg3dError
+from vg3d_core import InputError, ModelError, SceneObject, Vg3dError
+from vg3d_core.parameters.grounding import GroundingParameters
+from vg3d_msgs.msg import SceneChanges
 from vg3d_ros.diagnostics import Diagnostics, Health
 from vg3d_ros.grounding.answerer import Answerer
-from vg3d_ros.grounding.commands import Commands
-from vg3d_ros.grounding.parameters import GroundingParameters
+from vg3d_ros.grounding.commands import QUEUE, Commands
+from vg3d_ros.grounding.detections import DetectionReader
 from vg3d_ros.grounding.perception import PerceptionProcess
-from vg3d_ros.grounding.scene_source import SceneSource
+from vg3d_ros.grounding.scene_source import NOT_ACTIVE, SceneSource
+from vg3d_ros.grounding.teaching import Teaching
+from vg3d_ros.parameters import declare
 from vg3d_ros.run import STOP_TIMEOUT_SEC, steady_timer
 from vg3d_ros.transforms import Transforms
 
@@ -26,34 +30,41 @@ class GroundingNode(LifecycleNode):
 
     def __init__(self, **node_options: Any) -> None:
         super().__init__("grounding", **node_options)
-        self._settings = GroundingParameters.declare(self)
+        self._settings = declare(GroundingParameters, self)
         self._transforms = Transforms(self)
         self._pipeline: tuple[SceneSource, Answerer] | None = None
         self._failure = ""
         self._last_tick_ns = 0
         self._diagnostics = Diagnostics(self)
         self._diagnostics.add("node", self._health)
+        self._changes = self.create_publisher(SceneChanges, "~/scene_changes", QUEUE)
         self._answer_invalid_transitions()
 
         if self._settings.autostart and self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
             raise ModelError("The node stops, because it cannot load its models.")
         self._commands = Commands(self, self._settings)
+        Teaching(self, lambda: self._commands.target, self._teach)
         steady_timer(self, REFRESH_PERIOD_SEC, self._tick)
         if self._settings.autostart:
             self.trigger_activate()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         self.get_logger().info("Loading the models. The first start downloads the text encoder.")
-        perception = PerceptionProcess(self._settings.grounder_options)
+        perception: PerceptionProcess | DetectionReader | None = None
         try:
+            if self._settings.input == "detections":
+                perception = DetectionReader(self._settings.class_names)
+            else:
+                perception = PerceptionProcess(self._settings.grounder_options)
             answerer = Answerer(self._settings, self._transforms, self.get_logger())
             perception.wait_until_ready()
         except Exception as error:  # rclpy would swallow it
-            perception.close()
+            if perception is not None:
+                perception.close()
             self._failure = str(error) if isinstance(error, Vg3dError) else traceback.format_exc()
             self.get_logger().error(self._failure)
             return TransitionCallbackReturn.FAILURE
-        scenes = SceneSource(self, self._settings, self._transforms, perception)
+        scenes = SceneSource(self, self._settings, self._transforms, perception, self._changes.publish)
         self._pipeline, self._failure = (scenes, answerer), ""
         gc.freeze()  # or each full collection would hold up a request while it walks through the libraries
         return TransitionCallbackReturn.SUCCESS
@@ -91,6 +102,11 @@ class GroundingNode(LifecycleNode):
         self._diagnostics.keep_only("node")
         if self._pipeline is not None:
             self._pipeline[0].stop_listening()
+
+    def _teach(self, object_id: int, name: str) -> SceneObject:
+        if self._pipeline is None:
+            raise InputError(NOT_ACTIVE)
+        return self._pipeline[0].teach(object_id, name)
 
     def _tick(self) -> None:
         previous_ns, self._last_tick_ns = self._last_tick_ns, self.get_clock().now().nanoseconds

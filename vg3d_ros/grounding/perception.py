@@ -18,12 +18,11 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import PointCloud2
 
 import vg3d_core
-from vg3d_core import CameraView, ModelError, Scene, Vg3dError
-from vg3d_core.io.image import decode_color
+from vg3d_core import ModelError, Scene, Vg3dError
+from vg3d_core.io.messages import decode_views
 from vg3d_core.io.pointcloud2 import decode_pointcloud2
 from vg3d_core.placing import perceive_in_frame
 from vg3d_msgs.msg import CameraViews
-from vg3d_ros.conversions import nanoseconds, to_matrix
 
 # Perception is always busy under a stream of clouds. It yields its core to a request.
 NICENESS = 5
@@ -34,19 +33,25 @@ class Job:
     """One cloud to perceive.
 
     Attributes:
-        cloud, views: a serialised PointCloud2, and the CameraViews that belong to it, if any.
+        message, views: the serialised input, and the CameraViews that belong to it, if any.
         transform: (4, 4) from the cloud's frame into the working frame.
         working_frame: empty for the cloud's own.
+        previous: the scene to track from, if any.
     """
 
-    cloud: bytes
+    message: bytes
     views: bytes | None
     transform: np.ndarray
     working_frame: str
+    previous: Scene | None
+    max_move_m: float
 
 
 class PerceptionProcess:
     """Starts loading at once. One thread at a time may wait for it; any thread may close it."""
+
+    message_type = PointCloud2
+    topic, setting = "points", "the launch argument cloud_topic, or the remapping of 'points'"
 
     def __init__(self, grounder_options: dict[str, str]) -> None:
         self._options = grounder_options
@@ -117,20 +122,16 @@ def _serve(connection: Connection, grounder_options: dict[str, Any]) -> None:
 
 def _perceive(grounder: "vg3d_core.Grounder", job: Job) -> Scene | Vg3dError:
     try:
-        message = deserialize_message(job.cloud, PointCloud2)
+        message = deserialize_message(job.message, PointCloud2)
         cloud = decode_pointcloud2(message)
         if job.views:
-            cloud.views = tuple(map(_decode_view, deserialize_message(job.views, CameraViews).views))
+            cloud.views = decode_views(deserialize_message(job.views, CameraViews))
         source = message.header.frame_id.lstrip("/")
-        return perceive_in_frame(grounder, cloud, source, job.working_frame, job.transform)
+        return perceive_in_frame(
+            grounder, cloud, source, job.working_frame, job.transform, job.previous, job.max_move_m
+        )
     except Vg3dError as error:
         return error
     except Exception as error:
         traceback.print_exc()
         return ModelError(f"Perception failed with {error!r}.")
-
-
-def _decode_view(view: Any) -> CameraView:
-    pose = to_matrix(view.pose.position, view.pose.orientation)
-    K, image = (np.reshape(view.k, (3, 3)), decode_color(view.image)) if view.image.data else (None, None)
-    return CameraView(pose, K, image, nanoseconds(view.header.stamp), view.header.frame_id)

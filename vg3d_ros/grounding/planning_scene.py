@@ -9,9 +9,9 @@ from shape_msgs.msg import SolidPrimitive
 from std_msgs.msg import Header
 
 from vg3d_core import Box, SceneObject
+from vg3d_core.parameters.grounding import GroundingParameters
 from vg3d_core.scene import MAX_OBJECTS
 from vg3d_ros.conversions import box_to_pose
-from vg3d_ros.grounding.parameters import GroundingParameters
 from vg3d_ros.grounding.scene_source import NoScene, Observation
 
 try:
@@ -43,7 +43,7 @@ class PlanningScene:
             self._observation, self._target = observation, target
             boxes = {self._target_id: target.box} if target else {}
             for obj in observation.scene.objects if self._which == "all" else ():
-                if target is None or not np.array_equal(obj.box.center, target.box.center):
+                if not obj.is_alternative and not (target and _is_part_of(obj, target)):
                     boxes[f"{self._target_id}_obstacle_{obj.id}"] = obj.box
             self._replace(boxes, observation.header, resend=has_newcomer)
 
@@ -54,7 +54,7 @@ class PlanningScene:
 
     def _replace(self, boxes: dict[str, Box], header: Header, resend: bool) -> None:
         for name, box in boxes.items():
-            if resend or self._boxes.get(name) is not box:
+            if resend or not _is_same(self._boxes.get(name), box):
                 shape = SolidPrimitive(type=SolidPrimitive.BOX, dimensions=box.size.tolist())
                 placed = {"pose": box_to_pose(box), "primitives": [shape], "primitive_poses": [Pose()]}
                 self._send(header, name, moveit.CollisionObject.ADD, **placed)
@@ -64,3 +64,14 @@ class PlanningScene:
 
     def _send(self, header: Header, name: str, operation: bytes, **fields: object) -> None:
         self._publisher.publish(moveit.CollisionObject(header=header, id=name, operation=operation, **fields))
+
+
+def _is_part_of(obj: SceneObject, target: SceneObject) -> bool:
+    """A target that is an alternative outline holds the points of other objects."""
+    if obj.id == target.id or not target.is_alternative:
+        return bool(obj.id == target.id)
+    return bool(np.isin(obj.indices, target.indices).sum() > len(obj.indices) / 2)
+
+
+def _is_same(sent: Box | None, box: Box) -> bool:
+    return sent is not None and all(np.allclose(getattr(sent, part), getattr(box, part), 0, 1e-6) for part in vars(box))

@@ -68,9 +68,10 @@ def _segmented_points(scene: Scene, header: Header) -> PointCloud2:
     shown = slice(None, None, len(cloud) // MAX_SHOWN_POINTS + 1)
     owner = np.full(len(cloud), -1, np.int32)
     for number, obj in enumerate(scene.objects):
-        owner[obj.indices] = number
-    # Steps of the golden ratio keep the hues of neighbouring numbers far apart. The last tint is for no object.
-    tints = [colorsys.hsv_to_rgb(number * 0.618 % 1, 0.6, 72) for number in range(len(scene.objects))]
+        if not obj.is_alternative:
+            owner[obj.indices] = number
+    # Steps of the golden ratio keep the hues of neighbouring ids far apart. The last tint is for no object.
+    tints = [colorsys.hsv_to_rgb(obj.id * 0.618 % 1, 0.6, 72) for obj in scene.objects]
     rgb = np.array([*tints, (8, 8, 8)], np.uint8)[owner[shown]] + (60 if cloud.rgb is None else cloud.rgb[shown] // 3)
     finite = np.isfinite(cloud.xyz[shown]).all(axis=1)
     return points_to_message(cloud.xyz[shown][finite], rgb[finite], header)

@@ -3,16 +3,21 @@
 import math
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from rclpy.node import Node
-from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
-from vg3d_core import InputError, Scene, Vg3dError
-from vg3d_ros.conversions import nanoseconds
+from vg3d_core import InputError, Scene, SceneObject, Vg3dError
+from vg3d_core.io.messages import nanoseconds
+from vg3d_core.naming.teaching import teach
+from vg3d_core.parameters.grounding import GroundingParameters
+from vg3d_core.staleness import taken_ns, why_too_old
+from vg3d_core.tracking import start_afresh
+from vg3d_msgs.msg import SceneChanges
 from vg3d_ros.diagnostics import Health
-from vg3d_ros.grounding.parameters import GroundingParameters
+from vg3d_ros.grounding.detections import DetectionReader
 from vg3d_ros.grounding.perception import Job, PerceptionProcess
 from vg3d_ros.grounding.views import ViewInbox, header_of
 from vg3d_ros.log import NewsLog
@@ -20,9 +25,8 @@ from vg3d_ros.subscription import MatchedSubscription
 from vg3d_ros.transforms import Transforms
 from vg3d_ros.worker import NewestWorker
 
-# A stamp further than this from the node's clock is by another clock, as in a bag played without use_sim_time.
-SAME_CLOCK_SEC = 30
 NOT_ACTIVE = "The node is not active."
+CHANGE_KINDS = ("added", "moved", "removed", "hidden")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +37,12 @@ class Observation:
         header: the scene's frame and the cloud's stamp.
         number: grows with each cloud that arrives.
         taken_ns: when the cloud was taken, by the node's clock.
-        perception_sec: how long it took to become a scene.
     """
 
     scene: Scene
     header: Header
     number: int
     taken_ns: int
-    perception_sec: float
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,24 @@ class SceneSource:
     """
 
     def __init__(
-        self, node: Node, settings: GroundingParameters, transforms: Transforms, perception: PerceptionProcess
+        self,
+        node: Node,
+        settings: GroundingParameters,
+        transforms: Transforms,
+        perception: PerceptionProcess | DetectionReader,
+        report_changes: Callable[[SceneChanges], object],
     ) -> None:
         self.received = 0
         self._node, self._settings, self._transforms, self._perception = node, settings, transforms, perception
         self._working_frame = settings.working_frame.lstrip("/")
         self._latest: Observation | NoScene | None = None
+        self._previous: Observation | None = None
+        self._lessons: dict[int, str] = {}
+        self._report_changes = report_changes
         self._cleared_up_to = 0
         self._lock = threading.Lock()
         self._busy_since_sec: float | None = None
-        self._perception_sec = 0.0
+        self._perception_sec = self._segmenting_sec = 0.0
         self._log = NewsLog(node.get_logger())
         self._worker = NewestWorker(self._perceive, node.get_logger())
         self._views: ViewInbox | None = None
@@ -78,12 +88,12 @@ class SceneSource:
         self._views = ViewInbox(self._node)
         self._clouds = MatchedSubscription(
             self._node,
-            PointCloud2,
-            "points",
+            self._perception.message_type,
+            self._perception.topic,
             self._receive,
             reliability=self._settings.reliability,
             raw=True,
-            setting="the launch argument cloud_topic, or the remapping of 'points'",
+            setting=self._perception.setting,
         )
 
     def stop_listening(self) -> None:
@@ -100,9 +110,20 @@ class SceneSource:
         return self._worker.stop(timeout_sec)
 
     def clear(self, reason: str) -> None:
-        """Forget the scene, and every cloud that has arrived so far."""
+        """Forget the scene, and every cloud that has arrived so far. Taught names stay with their objects."""
         with self._lock:
             self._latest, self._cleared_up_to = NoScene(reason), self.received
+            self._previous = self._previous and replace(self._previous, scene=start_afresh(self._previous.scene))
+
+    def teach(self, object_id: int, name: str) -> SceneObject:
+        """Name an object of the current scene, for this scene and the later ones."""
+        with self._lock:
+            if isinstance(current := self.current(), NoScene):
+                raise InputError(current.reason)
+            scene = teach(current.scene, object_id, name)
+            self._latest = self._previous = replace(current, scene=scene)
+            self._lessons[object_id] = name
+        return next(obj for obj in scene.objects if obj.id == object_id)
 
     def current(self) -> Observation | NoScene:
         latest, limit_sec = self._latest, self._settings.max_scene_age_sec
@@ -111,15 +132,10 @@ class SceneSource:
         if latest is None:
             first = "The first cloud is still being perceived. Ask again in a few seconds."
             return NoScene(first if self._clouds.count else self._clouds.explain_silence())
-        if isinstance(latest, Observation) and limit_sec:
+        if isinstance(latest, Observation):
             age_sec = (self._node.get_clock().now().nanoseconds - latest.taken_ns) / 1e9
-            # Even under a steady stream a scene gets this old: its own perception, then its successor's.
-            if age_sec > limit_sec + 2 * latest.perception_sec:
-                return NoScene(
-                    f"The scene is too old: its cloud on {self._clouds.topic_name} was taken {age_sec:.0f} s ago, and "
-                    f"the parameter max_scene_age_sec is {limit_sec:g}. Check the sensor and its clock, or set the "
-                    "parameter to 0 for a map that is published once."
-                )
+            if reason := why_too_old(age_sec, self._recent_sec(), limit_sec, self._clouds.topic_name):
+                return NoScene(reason)
         return latest
 
     def input_health(self) -> Health:
@@ -147,6 +163,10 @@ class SceneSource:
             return Health(Health.WARN, f"Perception is slow: a cloud takes {seconds:.1f} s. {advice}", values)
         return Health(Health.OK, "Fast enough.", values)
 
+    def _recent_sec(self) -> float:
+        """How long the next cloud may take. That an unchanged one was quick says nothing of a changed one."""
+        return max(self._perception_sec, self._segmenting_sec)
+
     def _receive(self, cloud: bytes) -> None:
         self.received += 1
         self._worker.submit((cloud, self.received, self._node.get_clock().now().nanoseconds))
@@ -169,7 +189,20 @@ class SceneSource:
                 self._log.warning(result.reason)
             else:
                 self._log.info(f"Ready: {len(result.scene.objects)} objects in '{result.header.frame_id}'.")
+                self._previous = result = self._with_lessons(result)
+                if changes := result.scene.changes:
+                    ids = {name: list(map(int, getattr(changes, name))) for name in CHANGE_KINDS}
+                    self._report_changes(SceneChanges(header=result.header, **ids))
             self._latest = result
+
+    def _with_lessons(self, observation: Observation) -> Observation:
+        """A name that was taught while this cloud was being perceived has not been tracked into it."""
+        if self._previous and self._previous.header.frame_id != observation.header.frame_id:
+            self._lessons.clear()  # the ids have started again
+        scene = observation.scene
+        for number in self._lessons.keys() & {obj.id for obj in scene.objects}:
+            scene = teach(scene, number, self._lessons.pop(number))
+        return replace(observation, scene=scene)
 
     def _observe(self, cloud: bytes, number: int, arrival_ns: int) -> Observation:
         header, inbox = header_of(cloud), self._views
@@ -182,10 +215,13 @@ class SceneSource:
         transform = self._transforms.look_up(frame, source, header.stamp, self._settings.tf_timeout_sec, setting)
 
         self._busy_since_sec = start_sec = time.monotonic()
-        scene = self._perception.perceive(Job(cloud, views, transform, self._working_frame))
+        last = self._previous
+        previous = replace(last.scene, cloud=None) if last and last.header.frame_id == frame else None
+        job = Job(cloud, views, transform, self._working_frame, previous, self._settings.max_move_m)
+        scene = self._perception.perceive(job)
         self._perception_sec = time.monotonic() - start_sec
+        if scene.changes.segmented:
+            self._segmenting_sec = self._perception_sec
 
-        stamp_ns = nanoseconds(header.stamp)
-        taken_ns = stamp_ns if max(arrival_ns - SAME_CLOCK_SEC * 1e9, 0) < stamp_ns < arrival_ns else arrival_ns
         placed = Header(frame_id=frame, stamp=header.stamp)
-        return Observation(scene, placed, number, taken_ns, self._perception_sec)
+        return Observation(scene, placed, number, taken_ns(nanoseconds(header.stamp), arrival_ns))

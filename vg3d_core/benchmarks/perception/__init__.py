@@ -1,0 +1,1 @@
+"""Time perception on generated rooms and views."""
