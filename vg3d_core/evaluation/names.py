@@ -24,6 +24,7 @@ ABSENT = (
 )
 # fmt: on
 
+_FAR_COLOR = {"red": "green", "green": "red", "blue": "yellow", "yellow": "blue", "orange": "blue", "purple": "green"}
 _ASKED_OF_EACH_KIND = 6
 _LARGEST_ANCHORED_M = 0.5
 
@@ -45,7 +46,7 @@ def evaluate_names(grounders: list[Grounder], data: Path, limit: int | None) -> 
     truths = {path: _read_truth(path) for path in sorted((data / "clouds" / "tabletops").glob("*.npz"))}
     all_names = sorted({name for truth in truths.values() for name, _ in truth})
     outcomes: list[_Outcome] = []
-    refusals: dict[str, list[str]] = {"everyday things": [], "other views' objects": []}
+    refusals: dict[str, list[str]] = {"everyday things": [], "other views' objects": [], "in another colour": []}
     for view, (path, truth) in enumerate(tqdm(list(truths.items())[:limit], "names", disable=None, leave=False)):
         grounder = grounders[fold_of(path, masked, len(grounders)) if path in masked else 0]
         scene = grounder.perceive(read_cloud(path))
@@ -55,10 +56,12 @@ def evaluate_names(grounders: list[Grounder], data: Path, limit: int | None) -> 
             is_boxed = any(test(obj) for test in tests for obj in scene.objects)
             outcomes.append(_Outcome(view, path in masked, is_boxed, _is_right(answer, tests), answer.status))
         present = {word for name, _ in truth for word in plain_words(name).split()}
-        for statuses, names in zip(refusals.values(), (ABSENT, all_names), strict=True):
+        for statuses, names in zip(refusals.values(), (ABSENT, all_names), strict=False):
             absent = [name for name in names if present.isdisjoint(plain_words(name).split())]
             asked = random.Random(view).sample(absent, min(len(absent), _ASKED_OF_EACH_KIND))
             statuses += [grounder.ground(scene, f"the {name}").status for name in asked]
+        for name in _recolored([plain_words(name) for name, _ in truth]):
+            refusals["in another colour"].append(grounder.ground(scene, f"the {name}").status)
 
     protocol = f"{len(grounders)}-fold cross-validation" if len(grounders) > 1 else "NOT HELD OUT if trained on them"
     subsets = {
@@ -97,6 +100,13 @@ def _covers(mask: np.ndarray) -> Callable[[SceneObject], bool]:
 
 def _holds(pixel: int) -> Callable[[SceneObject], bool]:
     return lambda obj: pixel in obj.indices and obj.box.size.max() < _LARGEST_ANCHORED_M
+
+
+def _recolored(names: list[str]) -> list[str]:
+    """Such as "green mug" for a view's "red mug", if none of its things with that last word is named green."""
+    present = {(word, name.split()[-1]) for name in names for word in name.split()}
+    changed = [[_FAR_COLOR[first], *rest] for first, *rest in map(str.split, names) if first in _FAR_COLOR and rest]
+    return sorted({" ".join(words) for words in changed if (words[0], words[-1]) not in present})
 
 
 def _is_right(answer: Answer, tests: list[Callable[[SceneObject], bool]]) -> bool:

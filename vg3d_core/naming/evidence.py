@@ -8,9 +8,10 @@ from scipy.special import expit
 from vg3d_core.language.phrases import Phrase
 from vg3d_core.naming.lexicon import SHARPNESS, Lexicon, Readings
 
-# A logistic model, fitted on the dev views with names of things that are there and of things that are not.
+# Chosen on the dev views, with names of things that are there and of things that are not.
 _WEIGHTS = np.array([0.8, 0.12, 1.2, 0.3])
-_SLOPE, _BEHIND_THE_BEST, _OFFSET = 1.0, 0.3, 4.8
+_EVEN_FIT = -4.8
+_BEHIND_THE_BEST, _GOOD_FIT = 1.5, -2.5  # a better rival counts against an object, unless both fit well
 
 _LEAST_CHANCE = 1e-4
 _UNKNOWN_CHANCE, _UNKNOWN_SIZE_FIT = np.exp(-4), -0.5
@@ -43,4 +44,7 @@ def clues(phrase: Phrase, seen: SeenObjects, lexicon: Lexicon) -> np.ndarray:
 def chances_of(phrase: Phrase, seen: SeenObjects, lexicon: Lexicon) -> np.ndarray:
     """(N,) probabilities. They need not sum to 1: a table may hold two mugs, or none."""
     fit = clues(phrase, seen, lexicon) @ _WEIGHTS
-    return expit(_SLOPE * fit + _BEHIND_THE_BEST * (fit - fit.max()) + _OFFSET)
+    chances = expit(fit - _EVEN_FIT + _BEHIND_THE_BEST * (fit - min(fit.max(), _GOOD_FIT)).clip(max=0))
+    if lexicon.knows(phrase.looks):  # a wide word such as "tool" fits no picture as well as the tool's own name does
+        return np.maximum(chances, seen.readings.chances[:, lexicon.members(phrase.looks)].sum(1).clip(max=1))
+    return chances

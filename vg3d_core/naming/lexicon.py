@@ -79,6 +79,9 @@ class Lexicon:
         forms = (noun, noun.removesuffix("s"), noun.removesuffix("es"), noun[:-3] + "y" if noun[-3:] == "ies" else noun)
         return next((form for form in forms if form in self._members), noun)
 
+    def knows(self, noun: str) -> bool:
+        return self.known_form(noun) in self._members
+
     def members(self, noun: str) -> list[int]:
         """The entries that `noun` covers. For an unknown one, those of its longest known ending, if it has one."""
         endings = map(self.known_form, _endings(noun.partition(" of ")[0] if noun not in self._members else noun))

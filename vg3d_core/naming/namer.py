@@ -70,11 +70,11 @@ class Namer:
             if not phrase.noun or any(phrase.end - 1 in span for span in spoken.values()):
                 continue
             for place in answering_to(scene, phrase):
-                tell(phrase.noun, place, 1.0)
+                tell(phrase.looks, place, 1.0)
             if seen is not None:
                 chances = chances_of(phrase, seen, self.lexicon)
                 if chances.max() >= _WORTH_TELLING:
-                    tell(phrase.noun, seen.places, chances)
+                    tell(phrase.looks, seen.places, chances)
         return evidence
 
     def warm_up_images(self) -> None:
