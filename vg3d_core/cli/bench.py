@@ -2,13 +2,14 @@
 
 import dataclasses
 from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from vg3d_core.cli import options, terminal
 
-app = typer.Typer(no_args_is_help=True, help="Time a part of vg3d beside its alternatives.")
+app = typer.Typer(no_args_is_help=True, help="Time a part of vg3d beside its alternatives or its targets.")
 
 _LEAST_AGREEMENT = 0.99
 
@@ -62,6 +63,44 @@ def ops(
     terminal.say(
         f"Speedup over the fastest peer: {summary['geometric_mean_speedup']:.1f} as a geometric mean, "
         f"{summary['least_speedup']:.2f} at least."
+    )
+
+
+@app.command()
+def perception(
+    runs: Annotated[int, typer.Option(min=1, max=100, help="How often to repeat each measurement.")] = 3,
+    view: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An npz with depth, rgb and K, in place of the generated view.")
+    ] = None,
+    as_json: options.AsJson = False,
+    device: options.Device = None,
+    weights: options.Weights = None,
+    quality: options.Quality = "fast",
+    mask_model: options.MaskModel = None,
+    image_model: options.ImageModel = None,
+) -> None:
+    """Time perceiving a room, a new view and an unchanged one. It needs no data."""
+    import torch
+
+    from vg3d_core.benchmarks.perception.run import time_perception
+    from vg3d_core.grounder import Grounder
+
+    grounder = Grounder(device=device, weights=weights, quality=quality, mask_model=mask_model, image_model=image_model)
+    with terminal.working("Timing"):
+        rows = time_perception(grounder, runs, view)
+    where = f"{grounder.device}, {torch.get_num_threads()} threads"
+    if as_json:
+        terminal.print_json({"device": where, "runs": runs, "rows": [dataclasses.asdict(row) for row in rows]})
+        return
+    terminal.say(terminal.plain(f"Perception, medians of {runs} runs ({where})", "bold"))
+    terminal.print_table(
+        {
+            "measure": [row.measure for row in rows],
+            "result": [f"{_figure(row.value)} {row.unit}" for row in rows],
+            "at most": [f"{row.target:g}" for row in rows],
+            "objects": [str(row.objects or "-") for row in rows],
+            "segmented": ["-" if row.segmented is None else f"{row.segmented} of {runs}" for row in rows],
+        }
     )
 
 

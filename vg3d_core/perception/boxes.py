@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from vg3d_core.perception.support import Surroundings
+from vg3d_core.perception.union_find import components
 from vg3d_core.scene import Box
 
 _MIN_SIDE_M = 0.01
@@ -70,9 +71,12 @@ def _fit(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _without_lonely(xyz: np.ndarray) -> np.ndarray:
-    """Without the points that a depth camera scatters between an outline and what lies behind it."""
-    distances = cKDTree(xyz, balanced_tree=False).query(xyz, [8])[0][:, 0]
-    return xyz[distances <= max(_LONELY * np.median(distances), _MIN_SIDE_M / 4)]
+    """Without the points that a depth camera scatters between an outline and what lies behind it, and specks."""
+    distances, neighbours = cKDTree(xyz, balanced_tree=False).query(xyz, 8)
+    is_dense = distances[:, -1] <= max(_LONELY * np.median(distances[:, -1]), _MIN_SIDE_M / 4)
+    patch = components(len(xyz), np.repeat(np.flatnonzero(is_dense), 8), neighbours[is_dense].ravel())
+    sizes = np.bincount(patch)
+    return xyz[is_dense & (sizes[patch] > _MOST_STRAYS * sizes.max())]
 
 
 def _without_strays(xyz: np.ndarray, sparsest: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

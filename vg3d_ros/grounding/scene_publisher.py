@@ -39,12 +39,13 @@ class ScenePublisher:
         scene = NO_OBJECTS if isinstance(current, NoScene) else current.scene
         if scene is not self._scene:
             self._scene, self._header = scene, self._header if isinstance(current, NoScene) else current.header
-            names = ", ".join(sorted({obj.label for obj in scene.objects}))
+            objects = [obj for obj in scene.objects if not obj.is_alternative]
+            names = ", ".join(sorted({obj.label for obj in objects}))
             if names != self._listed_names:
                 self._listed_names = names
                 self._names.publish(String(data=names))
             if self._detections:
-                detections = [_detection(long_side_first(obj), self._header) for obj in scene.objects]
+                detections = [_detection(long_side_first(obj), self._header) for obj in objects]
                 self._detections.publish(vision.Detection3DArray(header=self._header, detections=detections))
         if scene is not self._segmented and self._segments.get_subscription_count():
             self._segmented = scene
