@@ -24,6 +24,7 @@ class Benchmark(str, Enum):
     rooms = "rooms"
     tabletops = "tabletops"
     names = "names"
+    pose = "pose"
 
 
 class Split(str, Enum):
@@ -31,7 +32,7 @@ class Split(str, Enum):
     test = "test"
 
 
-FROM_RAW_POINTS = (Benchmark.rooms, Benchmark.tabletops, Benchmark.names)
+FROM_RAW_POINTS = (Benchmark.rooms, Benchmark.tabletops, Benchmark.names, Benchmark.pose)
 
 
 def evaluate(
@@ -118,9 +119,12 @@ def _from_raw_points(
 ) -> list["Report"]:
     from vg3d_core.evaluation.clouds import evaluate_clouds
     from vg3d_core.evaluation.names import evaluate_names
+    from vg3d_core.evaluation.pose import evaluate_poses
 
     if benchmark is Benchmark.names:
         return evaluate_names(grounders, data, limit)
+    if benchmark is Benchmark.pose:
+        return evaluate_poses(grounders, data, limit)
     return evaluate_clouds(grounders, data, benchmark.value, limit)
 
 
