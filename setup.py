@@ -68,6 +68,7 @@ setup(
     entry_points={
         "console_scripts": [
             "vg3d = vg3d_core.cli:main",
+            "bag_player = vg3d_ros.bag_player:main",
             "demo_node = vg3d_ros.demo:main",
             "fusion_node = vg3d_ros.fusion.main:main",
             "grounding_node = vg3d_ros.grounding.main:main",

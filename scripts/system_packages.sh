@@ -11,8 +11,11 @@ need() {
     fi
     echo "Installing $package with apt."
     [ "$(id -u)" = 0 ] || as_root=(sudo)
-    "${as_root[@]}" apt-get update
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$package"
+    (
+        flock 8 # two set-ups may run at once, but two apts may not
+        "${as_root[@]}" apt-get update
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$package"
+    ) 8<"${BASH_SOURCE[0]}"
 }
 
 # python_package PYTHON SUFFIX: the apt package for that interpreter, such as python3.12-venv.

@@ -8,9 +8,10 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header, String
 from tf2_ros import StaticTransformBroadcaster
 
+from vg3d_core.parameters import Parameters, parameter
 from vg3d_core.synthetic.demo_scene import demo_scene
 from vg3d_ros.conversions import points_to_message
-from vg3d_ros.parameters import Parameters, parameter
+from vg3d_ros.parameters import declare
 from vg3d_ros.run import run_node, steady_timer
 from vg3d_ros.subscription import LATCHED
 
@@ -28,7 +29,7 @@ class DemoNode(Node):
 
     def __init__(self) -> None:
         super().__init__("demo")
-        settings = DemoParameters.declare(self)
+        settings = declare(DemoParameters, self)
         room = demo_scene()
         self._sentences = [sentence for sentence, _ in room.questions]
         self._cloud = points_to_message(

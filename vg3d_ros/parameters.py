@@ -1,15 +1,14 @@
 """Declare a dataclass of parameters on a node."""
 
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from dataclasses import fields
+from typing import TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from vg3d_core import parameters
-from vg3d_core.parameters import parameter, rule_of  # noqa: F401
+from vg3d_core.parameters import Parameters, rule_of
 
-Kind = TypeVar("Kind", bound=parameters.Parameters)
+Kind = TypeVar("Kind", bound=Parameters)
 
 
 def declare(kind: type[Kind], node: Node) -> Kind:
@@ -26,10 +25,3 @@ def declare(kind: type[Kind], node: Node) -> Kind:
         default = list(spec.default) if isinstance(spec.default, tuple) else spec.default
         values[spec.name] = node.declare_parameter(spec.name, default, descriptor).value
     return kind(**values)
-
-
-@dataclass(frozen=True)
-class Parameters(parameters.Parameters):
-    @classmethod
-    def declare(cls, node: Node) -> Any:
-        return declare(cls, node)

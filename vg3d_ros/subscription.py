@@ -8,7 +8,6 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 
-from vg3d_core.parameters import RELIABILITIES  # noqa: F401
 from vg3d_ros.diagnostics import Health
 from vg3d_ros.run import steady_timer
 
@@ -24,7 +23,7 @@ class MatchedSubscription:
     loses many large messages, and a volatile one misses a map that was published once.
 
     Args:
-        reliability: one of RELIABILITIES.
+        reliability: auto, reliable or best_effort.
         latched: whether to take the messages that a latched publisher sent before this subscription began.
         raw: pass the serialised bytes to the callback, which is cheaper for messages that may be dropped.
         setting: what the user changes to choose another topic, such as "the parameter audio_topic".

@@ -84,11 +84,12 @@ def values(message):
 class NodeProcess:
     """The grounding, fusion or speech node in a namespace, with the shipped configuration and some overrides."""
 
-    def __init__(self, namespace, folder, node="grounding", remap=(), **parameters):
+    def __init__(self, namespace, folder, node="grounding", remap=(), executable=None, **parameters):
         self._log_path = folder / f"{namespace}_{node}.log"
         overrides = folder / f"{namespace}_{node}.yaml"
         overrides.write_text(yaml.safe_dump({"/**": {"ros__parameters": {"device": "cpu", **parameters}}}))
-        command = [sys.executable, PREFIX / f"lib/vg3d_ros/{node}_node", "--ros-args", "-r", f"__ns:=/{namespace}"]
+        program = PREFIX / "lib/vg3d_ros" / (executable or f"{node}_node")
+        command = [sys.executable, program, "--ros-args", "-r", f"__ns:=/{namespace}"]
         command += ["--params-file", CONFIG, "--params-file", overrides]
         for rule in remap:
             command += ["-r", rule]

@@ -9,8 +9,9 @@ import pytest
 from synthetic_speech import RATE, mp3, write_audio
 
 from vg3d_core import InputError
+from vg3d_core.speech import AUDIO_STAMPED
 from vg3d_core.speech.audio import SAMPLE_TYPES, AudioFormat, StreamDecoder, read_audio
-from vg3d_ros.speech.messages import AUDIO_STAMPED, format_of, sound_of
+from vg3d_core.speech.messages import format_of, sound_of
 
 DEFAULT = AudioFormat("S16LE", RATE, 1)
 

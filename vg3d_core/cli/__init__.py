@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
-from vg3d_core.cli import bench
+from vg3d_core.cli import bag, bench
+from vg3d_core.cli.compare import compare
 from vg3d_core.cli.demo import demo
 from vg3d_core.cli.evaluate import evaluate
 from vg3d_core.cli.ground import ground
+from vg3d_core.cli.replay import replay
 from vg3d_core.cli.scene import scene
 from vg3d_core.cli.terminal import print_error
 from vg3d_core.cli.train import train
@@ -21,6 +23,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(demo)
 app.command()(ground)
 app.command()(scene)
+app.command()(replay)
+app.command()(compare)
+app.add_typer(bag.app, name="bag")
 app.command()(train)
 app.command("eval")(evaluate)
 app.add_typer(bench.app, name="bench")

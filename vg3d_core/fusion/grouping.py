@@ -41,7 +41,7 @@ class Grouping:
         full_name: what a message to the user calls a topic.
 
     Attributes:
-        infos: the caller puts each topic's latest CameraInfo here. Some drivers send it only once.
+        infos: each topic's latest CameraInfo. Some drivers send it only once.
         delivered_ns: the newest stamp of the last group, or 0.
     """
 
@@ -59,12 +59,10 @@ class Grouping:
 
     def restart(self) -> None:
         """Forget the messages that wait for their partners."""
-        settings, Filter, Synchronizer = (
-            self._settings,
-            self._filters.SimpleFilter,
-            self._filters.ApproximateTimeSynchronizer,
-        )
+        settings = self._settings
+        Filter, Synchronizer = self._filters.SimpleFilter, self._filters.ApproximateTimeSynchronizer
         self.delivered_ns = 0
+        self._without_info: dict[str, Callable[[], None]] = {}
         self._inlets = {topic: Filter() for topic in settings.sensor_topics}
         sensors = {topic: Filter() for topic in (*settings.cloud_topics, *settings.depth_topics)}
         for topic in settings.cloud_topics:
@@ -86,6 +84,12 @@ class Grouping:
         self._last_stamps_ns[topic] = stamp_ns
         self._inlets[topic].signalMessage(message)
 
+    def receive_info(self, topic: str, info: Any) -> None:
+        """Take a CameraInfo. The first one lets the images pass that came just before it."""
+        self.infos[topic] = info
+        if pass_images := self._without_info.pop(topic, None):
+            pass_images()
+
     def _pass_cloud(self, sensor: Any, topic: str, cloud: Any) -> None:
         sensor.signalMessage(Reading(self._name(topic), cloud.header, partial(decode_pointcloud2, cloud)))
 
@@ -93,6 +97,8 @@ class Grouping:
         if info_topic in self.infos:
             decode = partial(decode_rgbd, depth, color, self.infos[info_topic])
             sensor.signalMessage(Reading(self._name(topic), depth.header, decode))
+        else:
+            self._without_info[info_topic] = partial(self._pass_images, sensor, topic, info_topic, depth, color)
 
     def _pass_group(self, *readings: Reading) -> None:
         stamp_ns = max(reading.stamp_ns for reading in readings)

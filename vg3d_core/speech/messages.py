@@ -6,14 +6,8 @@ from typing import Any
 import numpy as np
 
 from vg3d_core.errors import InputError
+from vg3d_core.speech import ARRAY_ENCODINGS, AUDIO_DATA, AUDIO_STAMPED
 from vg3d_core.speech.audio import SAMPLE_TYPES, AudioFormat
-
-# audio_common_msgs names two packages. The first two types are ros-drivers', the third is mgonzs13's.
-AUDIO_DATA = "audio_common_msgs/msg/AudioData"
-AUDIO_DATA_STAMPED = "audio_common_msgs/msg/AudioDataStamped"
-AUDIO_STAMPED = "audio_common_msgs/msg/AudioStamped"
-_ARRAY_ENCODINGS = {"std_msgs/msg/Int16MultiArray": "S16LE", "std_msgs/msg/Float32MultiArray": "F32LE"}
-AUDIO_TYPES = (AUDIO_DATA, AUDIO_DATA_STAMPED, AUDIO_STAMPED, *_ARRAY_ENCODINGS)
 
 _PORTAUDIO_FORMATS = {
     1: ("float32_data", "F32LE"),
@@ -34,8 +28,8 @@ def sound_of(message: Any, type_name: str, assumed: AudioFormat) -> tuple[bytes,
         values, audio_format = getattr(message.audio.audio_data, field), AudioFormat(encoding, info.rate, info.channels)
         if not len(values):
             raise InputError(f"info.format is {info.format}, but {field} is empty.")
-    elif type_name in _ARRAY_ENCODINGS:
-        values, audio_format = message.data, replace(assumed, encoding=_ARRAY_ENCODINGS[type_name])
+    elif type_name in ARRAY_ENCODINGS:
+        values, audio_format = message.data, replace(assumed, encoding=ARRAY_ENCODINGS[type_name])
     else:
         return bytes(message.data if type_name == AUDIO_DATA else message.audio.data), assumed
     if len(values) % audio_format.channels:

@@ -41,7 +41,7 @@ class Inputs:
                 receive = partial(self._receive, topic)
                 self._subscribe(setting, CompressedImage if is_compressed else message_type, topic, receive)
         for topic in set(settings.camera_info_topics):
-            self._subscribe("camera_info_topics", CameraInfo, topic, partial(self._infos.__setitem__, topic))
+            self._subscribe("camera_info_topics", CameraInfo, topic, partial(self._grouping.receive_info, topic))
         if len(settings.sensor_topics) > 1:
             diagnostics.add("synchronisation", self._health)
 

@@ -7,15 +7,16 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from vg3d_core import InputError
+from vg3d_core.parameters.speech import SpeechParameters
 from vg3d_core.speech.audio import AudioFormat
 from vg3d_core.speech.listener import Heard, Listener
 from vg3d_core.speech.live import LiveAudio
 from vg3d_core.speech.recognizer import Recognizer
 from vg3d_ros.diagnostics import Diagnostics, Health
 from vg3d_ros.log import NewsLog
+from vg3d_ros.parameters import declare
 from vg3d_ros.run import steady_timer
 from vg3d_ros.speech.microphone_source import MicrophoneSource
-from vg3d_ros.speech.parameters import SpeechParameters
 from vg3d_ros.speech.topic_source import TopicSource
 from vg3d_ros.subscription import MatchedSubscription
 from vg3d_ros.worker import NewestWorker
@@ -28,7 +29,7 @@ _MAX_NAMES_CHARACTERS = 5_000
 class SpeechNode(Node):
     def __init__(self) -> None:
         super().__init__("speech")
-        parameters = SpeechParameters.declare(self)
+        parameters = declare(SpeechParameters, self)
         self.get_logger().info(f"Loading {parameters.whisper_model} on the {parameters.whisper_device.upper()}.")
         recognizer = Recognizer(parameters.whisper_model, parameters.whisper_device, parameters.whisper_threads)
         recognizer.warm_up()

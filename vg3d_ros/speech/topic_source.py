@@ -9,11 +9,12 @@ from rclpy.node import Node
 from rclpy.validate_topic_name import validate_topic_name
 
 from vg3d_core import InputError
+from vg3d_core.parameters.speech import SpeechParameters
+from vg3d_core.speech import AUDIO_DATA, AUDIO_DATA_STAMPED, AUDIO_TYPES
 from vg3d_core.speech.audio import AudioFormat
+from vg3d_core.speech.messages import format_of, sound_of
 from vg3d_ros.diagnostics import Health
 from vg3d_ros.run import steady_timer
-from vg3d_ros.speech.messages import AUDIO_DATA, AUDIO_DATA_STAMPED, AUDIO_TYPES, format_of, sound_of
-from vg3d_ros.speech.parameters import SpeechParameters
 from vg3d_ros.subscription import CHECK_PERIOD_SEC, MatchedSubscription
 
 _QUEUE_DEPTH = 500

@@ -1,0 +1,1 @@
+"""Read and write ROS 1 and ROS 2 bags."""
