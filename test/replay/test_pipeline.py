@@ -95,11 +95,12 @@ def test_a_bag_without_a_cloud_or_with_an_unknown_type_lists_what_it_has(replay,
     custom = "/lidar", 0, types.types["livox/msg/CustomMsg"](np.ones(3, np.float32))
     bag = write_bag(tmp_path / "bag", [custom], types=types)
     ended = replay(bag, [None])
-    assert ended.code == 2 and "no point cloud topic" in ended.err and "/lidar (livox/msg/CustomMsg" in ended.err
+    assert ended.code == 2 and "no point cloud topic" in ended.err and "CustomMsg, an unknown type" in ended.err
     ended = replay(bag, [None], "--cloud-topic", "/lidar")
     assert ended.code == 2 and "livox/msg/CustomMsg, which is unknown" in ended.err
     mixed = write_bag(tmp_path / "mixed", [custom, blob((0, 0, 1), 1)], "sqlite", types)
-    assert replay(mixed, [None]).centers == [[0, 0, 1]]
+    ended = replay(mixed, [None])
+    assert ended.centers == [[0, 0, 1]] and "passed over: /lidar (livox/msg/CustomMsg)" in ended.err
 
 
 def test_a_choice_of_topics_is_listed_and_the_nodes_own_output_is_no_choice(replay, tmp_path):

@@ -142,8 +142,11 @@ def replay(
     run.notes[:0] = notes
     if not run.outcomes:
         raise InputError("\n".join(f"{name}: {error}" for name, error in run.errors.items()))
-    comparison = before and compare.compare(before["results"], run.results)
-    content = run.to_dict() | ({"comparison": comparison} if comparison else {})
+    content, failures = run.to_dict(), [f"{name} is left out. {error}" for name, error in run.errors.items()]
+    try:
+        content |= {"comparison": compare.compare(before["results"], run.results)} if before else {}
+    except InputError as error:  # the results are worth having all the same
+        failures.append(str(error))
 
     replay_printing.print_notes(content)
     if out:
@@ -157,8 +160,8 @@ def replay(
         terminal.print_json(content)
     else:
         replay_printing.print_run(content, has_report=bool(out))
-    if run.errors:
-        raise InputError("\n".join(f"{name} is left out. {error}" for name, error in run.errors.items()))
+    if failures:
+        raise InputError("\n".join(failures))
     if out:
         batch.forget(out / JOURNALS)
     if fail_under is not None:

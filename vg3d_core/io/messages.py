@@ -1,5 +1,6 @@
 """The small parts of ROS messages, without ROS: any object that has a message's attributes will do."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,11 @@ def nanoseconds(stamp: Any) -> int:
 
 def to_matrix(position: Any, orientation: Any) -> np.ndarray:
     """The (4, 4) matrix of a Pose's or a Transform's two parts."""
-    q, t = np.array([getattr(orientation, name) for name in "xyzw"]), [position.x, position.y, position.z]
+    return pose_matrix([position.x, position.y, position.z], [getattr(orientation, name) for name in "xyzw"])
+
+
+def pose_matrix(position: Sequence[float], quaternion: Sequence[float]) -> np.ndarray:
+    q, t = np.array(quaternion), list(position)
     if not (np.isfinite([*q, *t]).all() and q.any()):
         raise InputError(f"The position {t} and the quaternion {q.tolist()} do not make a pose.")
     matrix = np.eye(4)

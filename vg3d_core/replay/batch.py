@@ -181,11 +181,12 @@ def _anchored(job: Job) -> Job:
 @contextmanager
 def _processes(count: int) -> Iterator[futures.Executor]:
     threads = max(1, (os.cpu_count() or 1) // count)
+    others = set(multiprocessing.active_children())
     pool = futures.ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _limit_threads, (threads,))
     try:
         yield pool
     except BaseException:
-        for process in multiprocessing.active_children():
+        for process in set(multiprocessing.active_children()) - others:
             process.terminate()
         raise
     finally:

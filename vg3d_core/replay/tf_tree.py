@@ -1,49 +1,53 @@
 """A bag's transforms so far, looked up by tf2's rules: interpolated, and never extrapolated."""
 
+from array import array
 from bisect import bisect_left
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from vg3d_core.errors import InputError
-from vg3d_core.io.messages import nanoseconds, to_matrix
+from vg3d_core.io.messages import nanoseconds, pose_matrix
 from vg3d_core.transforms import HISTORY_SEC, MissingTransform, explain_missing
 
 # A link whose stamps fall back by more than this has started again, as when a simulation is reset.
 _RESTART_NS = 10**9
 
 
-@dataclass
 class _Link:
     """A frame's poses in its parent, by rising stamp. A static link has one."""
 
-    parent: str
-    is_static: bool
-    stamps_ns: list[int] = field(default_factory=list)
-    transforms: list[Any] = field(default_factory=list)
+    def __init__(self, parent: str, is_static: bool) -> None:
+        self.parent, self.is_static = parent, is_static
+        self.stamps_ns = array("q")
+        self._poses = array("d")  # x, y, z and a quaternion each: a minute of a robot's messages would take 100 MB
 
     def add(self, stamp_ns: int, transform: Any) -> None:
         at = bisect_left(self.stamps_ns, stamp_ns)
-        if self.stamps_ns[at : at + 1] != [stamp_ns]:
+        if stamp_ns not in self.stamps_ns[at : at + 1]:
+            t, q = transform.translation, transform.rotation
             self.stamps_ns.insert(at, stamp_ns)
-            self.transforms.insert(at, transform)
-        old = bisect_left(self.stamps_ns, self.stamps_ns[-1] - HISTORY_SEC * 10**9)
-        del self.stamps_ns[:old], self.transforms[:old]
+            self._poses[7 * at : 7 * at] = array("d", (t.x, t.y, t.z, q.x, q.y, q.z, q.w))
+        if self.stamps_ns[-1] - self.stamps_ns[0] > (HISTORY_SEC + 1) * 10**9:
+            old = bisect_left(self.stamps_ns, self.stamps_ns[-1] - HISTORY_SEC * 10**9)
+            del self.stamps_ns[:old], self._poses[: 7 * old]
 
     def covers(self, stamp_ns: int) -> bool:
         return self.is_static or self.stamps_ns[0] <= stamp_ns <= self.stamps_ns[-1]
 
     def pose_at(self, stamp_ns: int) -> np.ndarray:
         at = 0 if self.is_static else bisect_left(self.stamps_ns, stamp_ns)
-        pose = to_matrix(self.transforms[at].translation, self.transforms[at].rotation)
+        pose = self._matrix(at)
         if not self.is_static and self.stamps_ns[at] != stamp_ns:
-            before = to_matrix(self.transforms[at - 1].translation, self.transforms[at - 1].rotation)
+            before = self._matrix(at - 1)
             share = (stamp_ns - self.stamps_ns[at - 1]) / (self.stamps_ns[at] - self.stamps_ns[at - 1])
             pose[:3, :3] = Slerp([0, 1], Rotation.from_matrix([before[:3, :3], pose[:3, :3]]))(share).as_matrix()
             pose[:3, 3] += (1 - share) * (before[:3, 3] - pose[:3, 3])
         return pose
+
+    def _matrix(self, at: int) -> np.ndarray:
+        return pose_matrix(self._poses[7 * at : 7 * at + 3], self._poses[7 * at + 3 : 7 * at + 7])
 
 
 class TfTree:

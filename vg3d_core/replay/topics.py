@@ -10,7 +10,7 @@ from vg3d_core.errors import InputError
 from vg3d_core.io.image import DEPTH_ENCODINGS
 from vg3d_core.parameters.fusion import FusionParameters
 from vg3d_core.replay.bags.bag import Bag
-from vg3d_core.replay.bags.decoding import TF_TYPES, check_readable
+from vg3d_core.replay.bags.decoding import TF_TYPES, check_readable, is_known
 from vg3d_core.replay.bags.records import absolute
 from vg3d_core.replay.settings import SENSOR_PARAMETERS, Settings
 from vg3d_core.speech import AUDIO_TYPES
@@ -52,6 +52,9 @@ def find_sensors(bag: Bag, settings: Settings) -> Sensors:
     }
     clouds, depths, colors, infos = given.values()
     cameras, notes = _Cameras(bag), []
+    if unknown := [f"{topic.name} ({topic.type})" for topic in bag.topics.values() if not is_known(topic)]:
+        more = f" and {len(unknown) - 5} more" if len(unknown) > 5 else ""
+        notes.append(f"Topics of unknown message types are passed over: {', '.join(unknown[:5])}{more}.")
     if not clouds and not depths:
         found = [] if colors or infos else _cloud_topics(bag)
         clouds = (_only(bag, found, "cloud", "--cloud-topic, or fuse several by repeating it"),) if found else ()
@@ -154,7 +157,7 @@ class _Cameras:
         if not self.depths:
             raise InputError(
                 f"The bag {self._bag.recording.path} has no point cloud topic (sensor_msgs/msg/PointCloud2) and no "
-                f"depth image topic. The types of its topics are unknown as sensors:{self._bag.listing()}"
+                f"depth image topic. It has:{self._bag.listing()}"
             )
         registered = _prefer(self.depths, lambda name: bool(self._in_frame_of(name, colors or self._colors())))
         return _only(self._bag, self._plainest(registered), "depth", "--depth-topic, or fuse several by repeating it")

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from vg3d_core.errors import InputError
-from vg3d_core.replay.bags.decoding import decode
+from vg3d_core.replay.bags.decoding import decode, is_known
 from vg3d_core.replay.bags.files import BagFile
 from vg3d_core.replay.bags.finding import Recording
 from vg3d_core.replay.bags.records import Record, Topic
@@ -80,7 +80,10 @@ class Bag(ExitStack):
     def listing(self, names: Collection[str] | None = None) -> str:
         """A line for each topic, for a message."""
         topics = [topic for name, topic in self.topics.items() if names is None or name in names]
-        return "".join(f"\n  {topic.name} ({topic.type}, {self.counts[topic.name]:,} messages)" for topic in topics)
+        return "".join(
+            f"\n  {topic.name}: {self.counts[topic.name]:,} x {topic.type}{'' if is_known(topic) else ', an unknown type'}"
+            for topic in topics
+        )
 
     def _empty_files(self) -> list[BagFile]:
         return [file for file in self._all_files if file not in self._files]

@@ -38,6 +38,13 @@ def standard_types(encoding: str = "cdr") -> Typestore:
     return store
 
 
+def is_known(topic: Topic) -> bool:
+    """Whether its type is one of ROS's own, or one that the nodes read or write."""
+    package = topic.type.partition("/")[0]
+    is_ours = package in ("vg3d_msgs", "audio_common_msgs")
+    return is_ours or topic.type in standard_types("ros1" if topic.encoding == "ros1" else "cdr").types
+
+
 def check_readable(topic: Topic) -> None:
     """Raise an InputError if the topic's messages cannot be decoded."""
     _types_for(topic, topic.definition)
