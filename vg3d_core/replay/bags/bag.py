@@ -79,11 +79,11 @@ class Bag(ExitStack):
 
     def listing(self, names: Collection[str] | None = None) -> str:
         """A line for each topic, for a message."""
-        topics = [topic for name, topic in self.topics.items() if names is None or name in names]
-        return "".join(
-            f"\n  {topic.name}: {self.counts[topic.name]:,} x {topic.type}{'' if is_known(topic) else ', an unknown type'}"
-            for topic in topics
-        )
+        lines = []
+        for name in self.topics if names is None else names:
+            remark = "" if is_known(self.topics[name]) else ", an unknown type"
+            lines.append(f"\n  {name}: {self.counts[name]:,} x {self.topics[name].type}{remark}")
+        return "".join(lines)
 
     def _empty_files(self) -> list[BagFile]:
         return [file for file in self._all_files if file not in self._files]
