@@ -34,6 +34,7 @@ class Match(NamedTuple):
         roles: (W, 3) that a word names the target, an anchor or the destination.
         likeness: (K, W) up to 1, how like each word is to the object's names. Not a probability.
         sureness: (K,) the probability of each object's likeliest name, given the evidence.
+        evidence: for each name that came with the sentence, the probability (K,) that it is each object's.
         left_out: how many objects the sentence may be about, but there was no room to compare.
     """
 
@@ -49,6 +50,7 @@ class Match(NamedTuple):
     likeness: np.ndarray
     left_out: int = 0
     sureness: np.ndarray | None = None
+    evidence: Mapping[str, np.ndarray] | None = None
 
 
 class _EncodedScene(NamedTuple):
@@ -112,6 +114,7 @@ class Matcher:
             by_word(logits.likeness[0].T).T,
             int(logits.left_out[0]),
             encoded.table.name_weights.max(1)[kept],
+            {name: chances[kept] for name, chances in (evidence or {}).items()},
         )
 
     def _encoded(self, scene: Scene) -> _EncodedScene:
