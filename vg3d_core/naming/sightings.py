@@ -13,7 +13,7 @@ _HANDY_M = 0.5
 _LEAST_POINTS = 30
 _LEAST_PIXELS = 120
 _LEAST_CLARITY = 0.15
-_LEAST_DRAWN_POINTS, _LEAST_DRAWN_PER_M2 = 250, 20_000
+_LEAST_DRAWN_POINTS, _LEAST_DRAWN_PER_M2 = 250, 40_000
 _HALF_TRUSTED_PIXELS = 500
 _DRAWING_TRUST = 0.8
 _USUAL_COUNT, _MAX_COUNT = 24, 100
@@ -63,7 +63,7 @@ def _is_wanted(obj: SceneObject) -> bool:
 
 
 def _is_dense(obj: SceneObject) -> bool:
-    """Whether it is a handy thing whose points lie about 7 mm apart, or less."""
+    """Whether it is a handy thing whose points lie about 5 mm apart, or less."""
     _, width, length = np.sort(obj.box.size)
     return length < _HANDY_M and len(obj.indices) >= max(_LEAST_DRAWN_POINTS, _LEAST_DRAWN_PER_M2 * width * length)
 
