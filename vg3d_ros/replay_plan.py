@@ -41,13 +41,16 @@ def plan_replay(arguments: Mapping[str, str], share: Path) -> list[NodePlan]:
     with Bag(find_recording(Path(given["bag"]))) as bag:
         sensors = find_sensors(bag, settings)
         commands = "" if "queries" in given else find_commands(bag, settings, needed=False)
+        first = bag.first_message(bag.topics[sensors.fusion.sensor_topics[0]])
         is_audio = bool(commands) and bag.topics[commands].type not in TEXT_TYPES
 
     found = {name[:-1]: ",".join(getattr(sensors.fusion, name)) for name in SENSOR_PARAMETERS}
     found |= {"use_sim_time": "true", "fusion": str(sensors.is_fused), "speech": str(is_audio)}
     found |= {"audio_topic": commands if is_audio else ""}
     if "params_file" not in given:
-        found["working_frame"] = given.get("working_frame", "none")
+        found["working_frame"] = (
+            settings.working_frame_for(first.header.frame_id.lstrip("/") if first else "") or "none"
+        )
     player: dict[str, Any] = {
         **{name: given[name] for name in ("bag", "queries") if name in given},
         **{name: float(given[name]) for name in ("rate", "wait_sec") if name in given},

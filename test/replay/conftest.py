@@ -17,7 +17,7 @@ class OneBox:
         self.had_previous = []
 
     def perceive(self, cloud, up=None, previous=None, *_, **__):
-        self.count += 1
+        self.count, self.up = self.count + 1, up
         self.had_previous.append(previous is not None)
         if self.count == self.fail_at:
             raise KeyboardInterrupt

@@ -75,6 +75,14 @@ def test_a_cloud_is_placed_by_the_transforms_at_its_own_stamp(replay, one_box, t
     assert one_box.viewpoints[-1].tolist() == [20, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("frame", "options", "up"), [("map", [], (0, 0, 1)), ("map", ["--frame", "none"], None), ("lidar", [], None)]
+)
+def test_up_is_estimated_unless_the_frames_name_tells_it(replay, one_box, tmp_path, frame, options, up):
+    (result,) = replay(write_bag(tmp_path / "bag", [blob((0, 0, 1), 0, frame)]), [None], *options).results
+    assert (result["frame"], one_box.up) == (frame, up)
+
+
 def test_a_failed_cloud_takes_the_scene_before_it_away(replay, tmp_path):
     broken = changed(blob((1, 0, 1), 1), width=9999)
     results = replay(write_bag(tmp_path / "bag", [blob((0, 0, 1), 0), broken, blob((2, 0, 1), 2)]), [0, 1, 2]).results

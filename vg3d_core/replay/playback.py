@@ -145,7 +145,7 @@ class Playback:
     def _perceive(self, sighting: Sighting, previous: Observation | None) -> Observation | NoScene:
         settings = self._settings.grounding
         earlier = previous.scene if previous and previous.sighting.frame == sighting.frame else None
-        grounder, working_frame = self._grounder(), settings.working_frame.lstrip("/")
+        grounder, working_frame = self._grounder(), self._settings.working_frame_for(sighting.source)
         try:
             start_sec = time.perf_counter()
             cloud = sighting.decode()

@@ -11,6 +11,7 @@ from vg3d_core.parameters.grounding import GroundingParameters
 from vg3d_core.parameters.speech import SpeechParameters
 
 SENSOR_PARAMETERS = ("cloud_topics", "depth_topics", "color_topics", "camera_info_topics")
+_Z_UP_FRAMES = ("map", "odom", "base_link", "base_footprint")  # by REP 103 and 105
 _NODES: dict[str, Any] = {"grounding": GroundingParameters, "fusion": FusionParameters, "speech": SpeechParameters}
 
 
@@ -20,6 +21,7 @@ class Settings:
     Attributes:
         sensors: the topics that the user named, by SENSOR_PARAMETERS. The others are looked for in each bag.
         wants_fusion: whether one cloud topic goes through the map too. None: only if the sensors need it.
+        names_frame: whether the user chose the working frame, or gave a file that does.
         track: whether each scene is tracked into the next. None: only for the bag's own sentences.
         command_topic: the topic of the sentences, if the user named it.
         notes: what the user should know about the parameter file.
@@ -30,9 +32,16 @@ class Settings:
     speech: SpeechParameters
     sensors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     wants_fusion: bool | None = None
+    names_frame: bool = True
     track: bool | None = None
     command_topic: str = ""
     notes: tuple[str, ...] = ()
+
+    def working_frame_for(self, source: str) -> str:
+        """For a cloud from the frame `source`. Empty means that frame, with up estimated from the points."""
+        if not self.names_frame and source.rpartition("/")[2] in _Z_UP_FRAMES:
+            return source
+        return self.grounding.working_frame.lstrip("/")
 
 
 def load_settings(
@@ -47,7 +56,7 @@ def load_settings(
     """As in the launch file, what is given here overrides the file.
 
     Args:
-        frame: the working frame, or "none" for the cloud's own. Left out, the file's; without a file, "none".
+        frame: the working frame, or "none" for the cloud's own. Left out, the file's or else the cloud's.
         overrides: any parameter of the nodes, by its name. None and an empty list leave it alone.
     """
     overrides = {name: value for name, value in overrides.items() if value is not None and value != []}
@@ -77,6 +86,7 @@ def load_settings(
         **parameters,
         sensors=sensors,
         wants_fusion=fusion,
+        names_frame=frame is not None or params_file is not None,
         track=track,
         command_topic=command_topic or "",
         notes=notes if unused else (),
