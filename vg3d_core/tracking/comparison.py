@@ -83,7 +83,8 @@ class Comparison:
     def has_changed(self, ignored: np.ndarray) -> bool:
         """Whether anything has come, or has gone and is not among the old points `ignored` (M,)."""
         gone = (RECOLORED, EMPTY) if self.after.is_view else (RECOLORED, UNSEEN)
-        differing = np.setdiff1d(np.flatnonzero(self.old.is_solid), ignored)
+        differing = np.flatnonzero(self.old.is_solid)
+        differing = differing[~np.isin(differing, ignored)]
         return bool(self.new.is_solid.any()) or self.old.has_solid(differing, *gone)
 
     def merged(self, keeps_old: np.ndarray, keeps_new: np.ndarray) -> tuple[Points, np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Make the next scene and its memory, once it is known which segment is which object."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +22,7 @@ _MAX_GIVEN_ID = 1 << 30
 _POSE_ERROR_M = 0.03
 _VACATED = 0.25
 _MUCH_KNOWN = 0.8
+_SURE = 0.7
 
 
 @dataclass(eq=False)
@@ -68,7 +70,7 @@ class Update:
         self._taken += [(old.obj, old.trace) for old in lost if old not in hidden and old.obj.taught_name]
         if segmented or self._comparison is None:
             paired = set(pairs.values())
-            entries += self._newcomers([new for new in fresh if new not in paired], entries)
+            entries += self._newcomers([new for new in fresh if new not in paired], known, entries)
             entries = self._without_surplus(entries, len(fresh))
             self._share_out(entries)
 
@@ -101,8 +103,9 @@ class Update:
             is_outgrown = new.differs and not (comparison.is_still and new.displaced) and _outgrows(new, old.obj.box)
             if not is_outgrown:
                 revealed = comparison.new.verdict[new.points] > (EMPTY if comparison.is_still else SAME)
-                extra = np.setdiff1d(new.points[revealed], old.points, assume_unique=True)
-                return _Entry(old.obj, old.trace, np.union1d(old.points, extra), not old.differs, extra)
+                extra = new.points[revealed & ~np.isin(new.points, old.points)]
+                points = np.sort(np.append(old.points, extra), kind="stable")
+                return _Entry(old.obj, old.trace, points, not old.differs, extra)
 
         box, trace = turned_like(new.obj.box, old.obj.box), replace(old.trace, kinds=new.trace.kinds)
         if self._has_moved(old, new):
@@ -144,7 +147,7 @@ class Update:
             and np.sum(score[old.points] > old.obj.score) > _MUCH_KNOWN * len(old.points)
         }
 
-    def _newcomers(self, fresh: list[Evidence], entries: list[_Entry]) -> list[_Entry]:
+    def _newcomers(self, fresh: list[Evidence], known: list[Evidence], entries: list[_Entry]) -> list[_Entry]:
         """Of the segments that continue no object, those that are more than other outlines of known things."""
         comparison = self._comparison
         if comparison is not None:
@@ -155,6 +158,11 @@ class Update:
                 if (new.present < 0.9 if new.obj.is_alternative else is_known[new.points].sum() <= len(new.points) / 2)
             ]
             if comparison.is_still:
+                # Where nothing has changed, a doubtful segment that was not there before is the segmenter's whim.
+                was_claimed = self._claimed(known)
+                fresh = [
+                    new for new in fresh if new.differs or new.obj.score > _SURE or was_claimed[new.points].mean() > 0.5
+                ]
                 is_claimed = self._claimed([*entries, *fresh])
                 strays = find_intruders(comparison, is_claimed)
                 found = describe_points(self._scene, [self._valid[points] for points in strays])
@@ -214,7 +222,7 @@ class Update:
         for entry, obj in zip(trimmed, refitted, strict=True):
             entry.obj, entry.trace = replace(entry.obj, box=obj.box), replace(entry.trace, place=obj.box)
 
-    def _claimed(self, holders: list) -> np.ndarray:
+    def _claimed(self, holders: Sequence[_Entry | Evidence]) -> np.ndarray:
         is_claimed = np.zeros(len(self._valid), bool)
         for holder in holders:
             is_claimed[holder.points] |= not holder.obj.is_alternative
@@ -253,7 +261,7 @@ class Update:
             own = of_new[entry.points]
             if entry in anchored:
                 own = np.append(of_old[entry.trace.points], own[keeps_new[entry.points]])
-            places[entry.obj.id] = np.unique(own[own >= 0])
+            places[entry.obj.id] = np.flatnonzero(np.bincount(own[own >= 0]))
         return replace(memory, points=points, traces={k: replace(traces[k], points=places[k]) for k in traces})
 
 
