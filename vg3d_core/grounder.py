@@ -1,6 +1,7 @@
 """The pipeline: a cloud becomes a scene once, and each sentence is answered from the scene."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,7 @@ class Grounder:
             previous: the scene of an earlier cloud in the same frame. Its objects keep their ids, even if they have
                 moved by up to `max_move_m`, and only what has changed is recomputed.
         """
-        scene = track_cloud(cloud, up, previous, lambda up: find_objects(cloud, up, self._segment), max_move_m)
+        scene = track_cloud(cloud, up, previous, partial(find_objects, segment=self._segment), max_move_m)
         return self._namer.name(scene)
 
     def ground(

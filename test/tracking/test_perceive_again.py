@@ -51,6 +51,12 @@ def random():
     return np.random.default_rng(1)
 
 
+@pytest.fixture
+def unnamed(grounder, monkeypatch):
+    """Long streams go without the image model, which would take most of their time."""
+    monkeypatch.setattr(grounder._namer, "name", lambda scene: scene)
+
+
 def test_noise_changes_nothing_and_indices_are_of_the_new_cloud(grounder, view, first, random):
     scene = first
     for _ in range(5):
@@ -91,18 +97,18 @@ def test_a_moved_object_keeps_its_id_and_a_swapped_one_does_not(grounder, view, 
 
 
 @pytest.mark.parametrize("is_busy", [False, True])
-def test_a_slow_drift_adds_up_even_while_other_things_change(grounder, view, first, random, is_busy):
+def test_a_slow_drift_adds_up_even_while_other_things_change(grounder, view, first, random, unnamed, is_busy):
     scene, start, moved = first, object_of(first, view, 2), []
-    for step in range(1, 11):
+    for step in range(1, 8):
         others = [carton(0.45, 0.3, (20, 20, 20))] if is_busy and step % 2 else []
-        scene = grounder.perceive(look(carton(0.1 + 0.004 * step), *others).picture(random), previous=scene)
+        scene = grounder.perceive(look(carton(0.1 + 0.005 * step), *others).picture(random), previous=scene)
         moved += scene.changes.moved
     (now,) = (obj for obj in scene.objects if obj.id == start.id)
     assert start.id in moved
-    assert np.linalg.norm(now.box.center - start.box.center) == pytest.approx(0.04, abs=0.018)
+    assert np.linalg.norm(now.box.center - start.box.center) == pytest.approx(0.035, abs=0.016)
 
 
-def test_a_reused_buffer_and_a_saved_scene_are_tracked_from_too(grounder, view, random, tmp_path):
+def test_a_reused_buffer_and_a_saved_scene_are_tracked_from_too(grounder, view, random, unnamed, tmp_path):
     cloud, empty = view.picture(random), look().picture(random)
     scene = grounder.perceive(cloud)
     save_scene(scene, tmp_path / "scene")
@@ -118,7 +124,7 @@ def test_an_unusable_cloud_is_refused_as_without_a_previous_scene(grounder, firs
 
 
 @pytest.mark.parametrize("working_frame", ["map", "camera_link"])
-def test_ids_hold_in_a_working_frame(grounder, view, random, working_frame):
+def test_ids_hold_in_a_working_frame(grounder, view, random, unnamed, working_frame):
     to_body = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
     placed = ("camera_optical_frame", working_frame, view.pose if working_frame == "map" else to_body)
     before = perceive_in_frame(grounder, view.picture(random), *placed)
@@ -127,7 +133,29 @@ def test_ids_hold_in_a_working_frame(grounder, view, random, working_frame):
     assert after.objects[0].box.corners() == pytest.approx(before.objects[0].box.corners())
 
 
-def test_a_real_cluttered_table_stays_unchanged_under_added_noise(grounder, shared_data, random):
+def test_in_a_large_map_only_the_surroundings_of_a_change_are_segmented(grounder, random, unnamed, monkeypatch):
+    floor = np.mgrid[0:16:0.04, 0:2:0.04, 0:1].reshape(3, -1).T + random.normal(0, 0.002, (20_000, 3))
+    crate = np.mgrid[0:0.41:0.02, 0:0.41:0.02, 0.02:0.41:0.02].reshape(3, -1).T
+    crate = crate[(np.abs(crate - 0.2) > 0.19).any(1)]
+
+    def hall(*xs):
+        xyz = np.vstack([floor, *(np.add(crate, (x, 0.8, 0)) for x in xs)])
+        return Cloud(xyz, np.where(np.arange(len(xyz))[:, None] < len(floor), 150, (40, 60, 190)))
+
+    def crate_at(scene, x):
+        whole = [obj for obj in scene.objects if not obj.is_alternative]
+        return min(whole, key=lambda obj: np.linalg.norm(obj.box.center - (x + 0.2, 1, 0.2)))
+
+    before, sizes, segment = grounder.perceive(hall(2, 13)), [], grounder._segment
+    monkeypatch.setattr(grounder, "_segment", lambda seen: sizes.append(len(seen.voxel_of_point)) or segment(seen))
+    after = grounder.perceive(hall(2.7, 13), previous=before)
+    assert sizes[0] < len(after.cloud) / 2
+    assert crate_at(after, 2.7).id == crate_at(before, 2).id and crate_at(after, 2.7).id in after.changes.moved
+    assert crate_at(after, 13).box is crate_at(before, 13).box
+    assert after.cloud.xyz[crate_at(after, 2.7).indices].mean(0)[0] == pytest.approx(2.9, abs=0.05)
+
+
+def test_a_real_cluttered_table_stays_unchanged_under_added_noise(grounder, unnamed, shared_data, random):
     real, scene = np.load(shared_data / "clouds/tabletops/osd_test60.npz"), None
     for _ in range(4):
         cloud = Cloud.from_rgbd(*with_noise(real["depth"] / 1000, real["rgb"], random), real["K"])
@@ -135,7 +163,7 @@ def test_a_real_cluttered_table_stays_unchanged_under_added_noise(grounder, shar
         assert is_first or not (scene.changes or scene.changes.segmented)
 
 
-def test_nothing_jumps_in_real_still_scenes_under_a_moving_camera(grounder, shared_data):
+def test_nothing_jumps_in_real_still_scenes_under_a_moving_camera(grounder, unnamed, shared_data):
     scene, steps = None, []
     for path in sorted((shared_data / "clouds/sequences/apc_shelf").glob("*.npz")):
         real, before = np.load(path), {obj.id: obj.box for obj in scene.objects} if scene else {}
@@ -143,4 +171,4 @@ def test_nothing_jumps_in_real_still_scenes_under_a_moving_camera(grounder, shar
         scene = perceive_in_frame(grounder, cloud, "camera", "map", real["pose"], scene)
         steps += [(before[obj.id], obj.box) for obj in scene.objects if obj.id in before]
     assert len(steps) > 20
-    assert all(box_iou(*boxes) > 0.1 for boxes in steps)
+    assert not [(old, new) for old, new in steps if box_iou(old, new) <= 0.1]

@@ -80,12 +80,12 @@ class Comparison:
         self.new = self._judge(new, self.partner, is_alike, after.xyz, -self.shift, before)
         self.old = self._judge(old, *find_partners(old.xyz, old.rgb, new, 1.0), before.xyz, self.shift, after)
 
-    def has_changed(self, ignored: np.ndarray) -> bool:
-        """Whether anything has come, or has gone and is not among the old points `ignored` (M,)."""
+    def changed_places(self, ignored: np.ndarray) -> np.ndarray:
+        """(K, 3) the points that have come, and those that have gone but for the old points `ignored` (M,)."""
         gone = (RECOLORED, EMPTY) if self.after.is_view else (RECOLORED, UNSEEN)
         differing = np.flatnonzero(self.old.is_solid)
-        differing = differing[~np.isin(differing, ignored)]
-        return bool(self.new.is_solid.any()) or self.old.has_solid(differing, *gone)
+        differing = differing[np.isin(self.old.verdict[differing], gone) & ~np.isin(differing, ignored)]
+        return np.concatenate([self.after.xyz[self.new.is_solid], self.before.xyz[differing] + self.shift])
 
     def merged(self, keeps_old: np.ndarray, keeps_new: np.ndarray) -> tuple[Points, np.ndarray, np.ndarray]:
         """The marked points of both sides; and the place among them of each old and each new point, or -1.

@@ -26,6 +26,7 @@ class Evidence:
         present, absent: the shares of its points that the other cloud confirms, and contradicts. It has not seen
             the rest.
         differs: whether any part of it differs by more than noise.
+        is_shifted: whether its points as a whole have moved, if only by less than their noise.
         is_quiet: whether it neither differs nor has any part out of sight, noise aside.
         displaced: whether any part of it lies in space that the other cloud has empty.
     """
@@ -37,6 +38,7 @@ class Evidence:
     present: float = 0.0
     absent: float = 1.0
     differs: bool = True
+    is_shifted: bool = False
     is_quiet: bool = False
     displaced: bool = True
 
@@ -50,13 +52,13 @@ def of_known(objects: list[SceneObject], traces: dict[int, Trace], comparison: C
         if len(own := one.trace.points):
             one.points = points
             _weigh(one, own, old, comparison.after, comparison.has_color)
-            is_shifted = not comparison.has_sensor_moved and comparison.offset(points) > _SHIFTED
-            one.displaced = is_shifted or old.has_solid(own, EMPTY if comparison.after.is_view else UNSEEN)
+            one.is_shifted = not comparison.has_sensor_moved and comparison.offset(points) > _SHIFTED
+            one.displaced = one.is_shifted or old.has_solid(own, EMPTY if comparison.after.is_view else UNSEEN)
             if comparison.has_sensor_moved and old.shares(own)[EMPTY] < _RIM:
                 one.displaced = False
             one.differs = one.displaced or old.has_solid(own, RECOLORED, EMPTY)
             one.is_quiet = not (one.differs or old.is_solid[own].any())
-            if is_shifted and one.obj.box.size.min() < 2 * comparison.tolerance_m:
+            if one.is_shifted and one.obj.box.size.min() < 2 * comparison.tolerance_m:
                 one.present, one.absent = 0.0, 1.0  # the surface behind a thin object would pass for it
     return known
 

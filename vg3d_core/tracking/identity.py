@@ -16,6 +16,8 @@ MAX_MOVE_M = 1.0
 NOISE_M = 0.01
 
 _SAME_PLACE_IOU = 0.5
+_SAME_POINTS = 0.7
+_GROWN_IOU = 0.25
 _SAME_SIZE = 0.3
 _IN_SIGHT = 0.2
 _GONE = 0.2
@@ -129,7 +131,8 @@ def _fit(old: Evidence, new: Evidence) -> float:
         share = np.mean(new.points[shared] == old.points[:: len(old.points) // 200 + 1]) if len(new.points) else 0.0
         # Of a segment that holds two known objects, neither is the whole.
         own = share * len(old.points) / max(new.present * len(new.points), 1)
-        if min(share, own) > 0.7:
+        is_a_part = not old.displaced and new.obj.box.size.prod() < old.obj.box.size.prod()
+        if min(share, own) > _SAME_POINTS and (is_a_part or overlap(old.obj.box, new.obj.box) > _GROWN_IOU):
             return float(min(share, own))
         if not old.displaced:
             return 0.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,9 @@ from vg3d_core.tracking.memory import NO_POINTS, Memory, Points, Trace, places_i
 from vg3d_core.tracking.update import Update
 
 _MOSTLY_SAME = 0.8
+# The segmenter has learnt from whole rooms, so it gets about a room's worth around a change.
+_CONTEXT_M = 2.5
+_LEAST_CONTEXT_POINTS = 5_000
 _SAME_UP = np.cos(np.radians(3))
 
 
@@ -25,13 +29,16 @@ def track_cloud(
     cloud: Cloud,
     up: ArrayLike | None,
     previous: Scene | None,
-    find_objects: Callable[[ArrayLike | None], Scene],
+    find_objects: Callable[[Cloud, ArrayLike | None], Scene],
     max_move_m: float = MAX_MOVE_M,
 ) -> Scene:
-    """The scene of a cloud in the frame of `previous`. `find_objects` takes up, and runs only if the points differ."""
+    """The scene of a cloud in the frame of `previous`.
+
+    `find_objects` takes a cloud and its up. It runs only if the points differ, and in a large map only near them.
+    """
     _check(previous, max_move_m)
     if previous is None or not isinstance(cloud, Cloud):
-        return track_scene(find_objects(up), None)
+        return track_scene(find_objects(cloud, up), None)
     # A cloud that has no word on its sensor may have been recognised as a camera's.
     was_optical = previous.viewpoint is not None and not previous.viewpoint.any()
     viewpoint = previous.viewpoint if cloud.viewpoint is None and was_optical else cloud.viewpoint
@@ -39,9 +46,15 @@ def track_cloud(
     up = cloud.up if up is None else as_up(up)
     if step.is_mostly_same():
         up = previous.axes[2] if up is None else up
-        if up @ previous.axes[2] > _SAME_UP and not step.has_changed():
-            return step.finish(Scene([], previous.axes, viewpoint, cloud), (), max_move_m, segmented=False)
-    return step.finish(find_objects(up), (), max_move_m, segmented=True)
+        if up @ previous.axes[2] > _SAME_UP and previous.objects:
+            scene = Scene([], previous.axes, viewpoint, cloud)
+            if not len(step.changed_places):
+                return step.finish(scene, (), max_move_m, segmented=False)
+            if part := step.around_changes(cloud):
+                return step.finish(
+                    replace(scene, objects=find_objects(part, up).objects), (), max_move_m, segmented=True
+                )
+    return step.finish(find_objects(cloud, up), (), max_move_m, segmented=True)
 
 
 def track_scene(
@@ -114,14 +127,31 @@ class _Step:
             return False
         return bool(np.mean(self._comparison.new.verdict == SAME) > _MOSTLY_SAME)
 
-    def has_changed(self) -> bool:
+    @cached_property
+    def changed_places(self) -> np.ndarray:
+        """(K, 3) where there is something for the segmenter to look at, from the origin of the new points."""
         assert self._comparison is not None
-        if not self._visible:
-            return True
         hidden = [one.trace.points for one in self._known if one.obj.id not in self._visible]
-        return self._comparison.has_changed(np.concatenate([NO_POINTS, *hidden])) or any(
-            one.differs for one in self._known if one.obj.id in self._visible
+        shifted = [one for one in self._known if one.obj.id in self._visible and one.is_shifted]
+        return np.concatenate(
+            [
+                self._comparison.changed_places(ignored=np.concatenate([NO_POINTS, *hidden])),
+                *(one.obj.box.corners() - self._comparison.after.origin for one in shifted),
+            ]
         )
+
+    def around_changes(self, cloud: Cloud) -> Cloud | None:
+        """The cloud with NaN for the points far from any change. None if that saves little."""
+        assert self._points is not None
+        level = self._previous.axes[:2].astype(np.float32)
+        changed, (x, y) = self.changed_places @ level.T, level @ self._points.xyz.T
+        low, high = changed.min(0) - _CONTEXT_M, changed.max(0) + _CONTEXT_M
+        near = self._valid[(x > low[0]) & (x < high[0]) & (y > low[1]) & (y < high[1])]
+        if not _LEAST_CONTEXT_POINTS < len(near) < len(self._valid) / 2:
+            return None
+        xyz = np.full_like(cloud.xyz, np.nan)
+        xyz[near] = cloud.xyz[near]
+        return Cloud(xyz, cloud.rgb, optical=cloud.optical, views=cloud.views)
 
     def finish(self, scene: Scene, keys: Sequence[str], max_move_m: float, segmented: bool) -> Scene:
         if scene.axes[2] @ self._previous.axes[2] <= _SAME_UP:
