@@ -10,7 +10,6 @@ from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
 from vg3d_core import Answer, Box, SceneObject
-from vg3d_core.io.messages import nanoseconds, to_matrix  # noqa: F401
 from vg3d_core.io.pointcloud2 import pack_points
 from vg3d_msgs.msg import Answer as AnswerMessage
 from vg3d_msgs.msg import GroundedObject, Option, Reason

@@ -47,6 +47,8 @@ class Answerer:
         torch.set_num_threads(1)
         self._grounder = vg3d_core.Grounder(**settings.grounder_options)
         self._grounder.warm_up_grounding()
+        if settings.input == "points":
+            self._grounder.warm_up_names()
         logger.info(f"The models run on {self._grounder.device}.")
 
     def answer(self, sentence: str, viewpoint_frame: str, reply_to: int, current: Observation | NoScene) -> Outcome:

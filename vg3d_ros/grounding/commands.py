@@ -103,7 +103,7 @@ class Commands:
         if self._answerer:
             outcome.message.question_id = self._answerer.questions.open(outcome.answer, is_spoken)
         if outcome.answer and outcome.observation:
-            self._handover.show(outcome.answer, outcome.observation)
+            self._handover.begin(outcome.answer, outcome.observation)
         else:
             self._handover.clear()
         self._planning_scene.refresh(outcome.observation or self._current(), self._handover.target)
@@ -113,6 +113,7 @@ class Commands:
     def _publish(self) -> None:
         outcome, self._unpublished = self._unpublished, None
         if outcome is not None:
+            self._handover.publish()
             self._answers.publish(outcome.message)
             self._logger.info(f"{outcome.message.sentence[:200]!r}: {outcome.message.message}")
 
@@ -131,7 +132,9 @@ class Commands:
             response.message = current.reason
         else:
             response.success, response.header = True, current.header
-            response.objects = [object_to_message(long_side_first(obj)) for obj in current.scene.objects]
+            response.objects = [
+                object_to_message(long_side_first(obj)) for obj in current.scene.objects if not obj.is_alternative
+            ]
             response.message = f"The scene has {len(response.objects)} objects."
         return response
 

@@ -1,1 +1,0 @@
-from vg3d_core.parameters.grounding import GroundingParameters  # noqa: F401
