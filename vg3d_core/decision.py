@@ -11,7 +11,7 @@ from vg3d_core.dialog.colors import CONTRADICTS, DULL, FITS, color_name
 from vg3d_core.dialog.lineup import Lineup
 from vg3d_core.dialog.mentions import reasons_of
 from vg3d_core.dialog.questions import question_about
-from vg3d_core.dialog.reading import UNFIT, Reading
+from vg3d_core.dialog.reading import SURE_OF_A_FIT, UNFIT, Reading
 from vg3d_core.language.phrases import COLORS
 from vg3d_core.language.prohibition import only_forbids
 from vg3d_core.scene import Scene, SceneObject
@@ -23,7 +23,6 @@ FOUND_PROBABILITY = 0.75
 EACH_FOUND_PROBABILITY = 0.7
 
 _RIVAL_SHARE = 0.15
-_SURE_OF_A_FIT = 0.9
 _LISTED_PROBABILITY = 0.005
 _ALWAYS_LISTED = 5
 _STRAY = "The sentence names no object, and replies to no question."
@@ -83,8 +82,7 @@ def _failure(reading: Reading) -> tuple[Failure, str] | None:
     if reading.misfits[kin].min() > (FITS if is_none else CONTRADICTS):
         seen = " or ".join(dict.fromkeys(name for index in kin if (name := color_name(reading.objects[index]))))
         return "color", f"The scene has no {reading.colors[0]} {reading.noun}, only {seen}."
-    has_other_anchor = any(said.names_something and said.role in (None, "anchor") for said in reading.mentions)
-    if reading.absent_anchors and (is_none or not has_other_anchor):
+    if reading.absent_anchors and (is_none or not reading.has_other_anchor()):
         return "anchor", f"The scene has no {reading.absent_anchors[0]} to find the {reading.noun} by."
     if is_none and reading.is_bare and reading.colors:
         return "color", f"No {reading.noun} in the scene looks {reading.colors[0]}."
@@ -101,7 +99,7 @@ def _doubt(reading: Reading, wanted: list[int]) -> str:
         return f"The sentence asks for two, and {len(wanted)} may fit."
     if checks.is_stray_reply(reading.mentions, reading.words):
         return _STRAY
-    tolerance = DULL if reading.match.target.sum() > _SURE_OF_A_FIT and not reading.is_bare else FITS
+    tolerance = DULL if reading.match.target.sum() > SURE_OF_A_FIT and not reading.is_bare else FITS
     return f"It does not look {reading.colors[0]}." if reading.misfits[wanted].max() > tolerance else ""
 
 
@@ -128,6 +126,8 @@ def _described(reading: Reading, message: str, targets: list[SceneObject]) -> An
         message += f" The scene has no {reading.absent_places[0]}, so there is no destination."
     else:
         message += destination_note(destination, reading.is_sent)
+    if reading.unused:
+        message += f" The scene has nothing named {reading.unused[0]}."
     if targets[0].color is None and COLORS.intersection(reading.words.split()):
         message += " The scene has no colours, so colour words could not be used."
     anchors = [reading.objects[index] for index in reading.anchors if reading.objects[index] not in targets]

@@ -42,6 +42,7 @@ def test_huric_commands_get_their_things(shared_data):
 
 
 def test_honesty_in_real_rooms(grounder, shared_data):
-    absent, chairs, _ = evaluate_honesty(grounder, shared_data, "dev", 15).rows.values()
+    absent, no_anchor, chairs, _ = evaluate_honesty(grounder, shared_data, "dev", 15).rows.values()
     assert absent["found"] < 20
+    assert no_anchor["found"] < 30
     assert chairs["ambiguous"] > 90

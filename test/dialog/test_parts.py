@@ -21,12 +21,13 @@ def test_duplicates_share_the_weightiest_as_leader():
     assert leaders((0, 1, 0.9), (3, 1, 0.9), (0.1, 1, 0.5), (3.1, 0.9, 0.2)) == [0, 1, 0, 1]
 
 
-def test_fragments_follow_their_whole():
-    assert leaders((-0.3, 0.3, 0.2), (0, 1, 0.9), (0.3, 0.3, 0.1)) == [1, 1, 1]
+def test_a_fragment_follows_its_whole():
+    assert leaders((-0.3, 0.3, 0.2), (0, 1, 0.9)) == [1, 1]
 
 
 def test_a_box_over_two_things_does_not_unite_them():
     assert leaders((0.5, 2, 0.3), (0, 1, 0.9), (1, 1, 0.9)) == [0, 1, 2]
+    assert leaders((0, 1, 0.9), (-0.3, 0.3, 0.2), (0.3, 0.3, 0.1)) == [0, 1, 2]
 
 
 def test_slanted_neighbours_stay_apart():

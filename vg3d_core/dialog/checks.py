@@ -17,6 +17,11 @@ _RELATES = re.compile(
     r" (?:the|a|an|my|your|our|that|this)$"
 )
 _SENDS = re.compile(r"\b(?:put|place|set|move|drop|leave|lay|release|throw|hang|stack|return|store|carry|deliver)\b")
+_CARRIES = re.compile(r"\b(?:take|bring|carry|move|deliver|return|give|hand|connect|attach)\b")
+_GOES_TO = re.compile(
+    r"(?:(?:and )?(?:then )?\w+ (?:it|them) (?:in|on|to|into|onto)|(?:over |back )?(?:to|into|onto))(?: the| my)?"
+)
+_PUTS = re.compile(r"\b(?:put|place|drop|release|lay|hang)\b")
 # Rooms, their surfaces, parts of things and people: real scenes have no box for them.
 _UNBOXED = name_words(
     """kitchen bathroom bedroom lounge studio office hall hallway corridor garage garden house building lab apartment
@@ -25,6 +30,7 @@ _UNBOXED = name_words(
     head foot feet leg arm seat edge base surface handle lid line stack pile bunch cluster circle column square
     morning evening moment minute second meantime hurry"""
 )
+_FLAT = name_words("window picture painting art poster sign whiteboard blackboard mirror outlet vent rug mat")
 _ASKS_ONLY = reply.FILLERS | frozenset(
     """bring fetch give pass put place set move carry lift show point look locate search where will do kindly help
     see mind be able down some us is are hello hi open close turn off collect gather all every each both""".split()
@@ -71,6 +77,11 @@ def absent_things(mentions: list[Mention], objects: Sequence[SceneObject]) -> li
     return absent
 
 
+def lies_flat(mention: Mention) -> bool:
+    """Whether it names a thing that scans often take for part of the wall or the floor."""
+    return singular(mention.phrase.head) in _FLAT
+
+
 def is_about_destination(mention: Mention, mentions: list[Mention], words: str) -> bool:
     """Whether a phrase names where the target goes, or describes that place."""
     for other in mentions:
@@ -84,6 +95,22 @@ def is_about_destination(mention: Mention, mentions: list[Mention], words: str) 
     return bool(_SENDS.search(words, 0, mention.phrase.start)) or (
         not _RELATES.search(before) and "and" not in mention.before
     )
+
+
+def plain_destination(mentions: list[Mention], words: str) -> Mention | None:
+    """The last phrase, if the wording makes it the destination: "take X to the Y", or a short "put X on the Y"."""
+    if len(mentions) < 2 or mentions[-1].role == "target" or mentions[-1].is_negated:
+        return None
+    last = mentions[-1]
+    before, command = " ".join(last.before), words[: last.phrase.start]
+    is_carried = _CARRIES.search(command) and _GOES_TO.fullmatch(before)
+    is_put = (
+        len(mentions) == 2
+        and mentions[0].role == "target"
+        and _PUTS.search(command)
+        and _LEADS_TO.issuperset(last.before)
+    )
+    return last if is_carried or (is_put and before) else None
 
 
 def is_bare(mentions: list[Mention], words: str) -> bool:

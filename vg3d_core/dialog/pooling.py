@@ -17,7 +17,7 @@ _MAX_COMPARED = 64
 def leaders_of(objects: Sequence[SceneObject], weights: np.ndarray) -> np.ndarray:
     """(K,) for each object, the index of the weightiest box of the same thing, which is most often its own.
 
-    A box that spans two separate ones, such as two chairs taken for one, joins neither and does not unite them.
+    A box that spans two separate ones, such as a group of pictures, joins neither and does not unite them.
     """
     leaders = np.arange(len(objects))
     order = [index for index in np.argsort(-weights, kind="stable")[:_MAX_COMPARED] if weights[index] > _NEGLIGIBLE]
@@ -33,10 +33,8 @@ def leaders_of(objects: Sequence[SceneObject], weights: np.ndarray) -> np.ndarra
     is_fragment = (inside >= _INSIDE_SHARE) & (labels[:, None] == labels) & (scores[:, None] < scores)
     is_same = (iou >= _SAME_IOU) | is_fragment | is_fragment.T
     is_apart = np.maximum(inside, inside.T) < _APART_SHARE
-    for box in range(len(order)):
-        wholes = is_same[box] & ~is_fragment[:, box]
-        if is_apart[np.ix_(wholes, wholes)].any():
-            is_same[box] = is_same[:, box] = False
+    spans_two = ((is_same.astype(int) @ is_apart) * is_same).any(1)
+    is_same[spans_two] = is_same[:, spans_two] = False
 
     is_free = np.ones(len(order), bool)
     for box in range(len(order)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from vg3d_core.answer import Role
 from vg3d_core.dialog import checks
-from vg3d_core.dialog.mentions import assign, is_name_of, mentions_in, name_words
+from vg3d_core.dialog.mentions import Mention, assign, is_name_of, mentions_in, name_words
 from vg3d_core.dialog.pooling import leaders_of
 from vg3d_core.scene import SceneObject
 
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 
 DESTINATION_PROBABILITY = 0.6
 UNFIT = 0.3
+SURE_OF_A_FIT = 0.9
 
 _DOUBT_EXPONENT = 0.25  # fits the probabilities to the accuracy from raw points, on the dev rooms
 _AS_TRUSTED = 0.9
+_KINDRED_NAME = 0.3
 _PLAIN_MISFIT = 8.0
 _LIKE_MISFIT = 5.0
 _PICTURED_WEIGHT = 0.5
+_PICTURE_SUFFICES = 0.3
 
 
 class Reading:
@@ -35,6 +38,7 @@ class Reading:
         is_bare: whether the sentence gives the target only a name and perhaps a colour.
         is_none: whether nothing fits the description.
         absent_anchors, absent_places: what the target's and the destination's descriptions name but the scene lacks.
+        unused: anchors that the scene lacks too, but that the choice does not need.
     """
 
     def __init__(self, match: "Match", words: str) -> None:
@@ -57,20 +61,25 @@ class Reading:
         assign(self.mentions, match, [*parts, *(("anchor", index) for index in self.anchors)])
         self.named = next((said for said in self.mentions if said.role == "target"), None)
         self.noun = (self.named and self.named.phrase.noun) or self.objects[self.best].label
+        self._place_by_name()
         self.is_bare = checks.is_bare(self.mentions, words)
 
         self.colors = checks.colors_asked(self.mentions, words)
         self._mean_misfits = np.array([checks.color_misfit(obj, self.colors) for obj in self.objects])
         self.misfits = self._mean_misfits * [self._color_weight(obj) for obj in self.objects]
         self._correct_by_name()
+        self._correct_by_picture()
         self.order = self._ranking()
         self.best = self.order[0]
 
         self.absent_anchors: list[str] = []
         self.absent_places: list[str] = []
+        self.unused: list[str] = []
         for absent in checks.absent_things(self.mentions, match.objects):
-            is_place = checks.is_about_destination(absent, self.mentions, words)
-            (self.absent_places if is_place else self.absent_anchors).append(absent.phrase.noun)
+            if checks.is_about_destination(absent, self.mentions, words):
+                self.absent_places.append(absent.phrase.noun)
+            else:
+                (self.unused if self._can_do_without(absent) else self.absent_anchors).append(absent.phrase.noun)
         if self.absent_places:
             self.place, self.is_sent = None, True
 
@@ -105,6 +114,43 @@ class Reading:
             self.is_none = False
             if not self.is_several:
                 self.chances = self.chances / self.match.target.sum()
+
+    def _correct_by_picture(self) -> None:
+        """A bare name asks only what things look like, and of that their pictures know more than the network."""
+        evidence = self.match.evidence or {}
+        if not self.is_bare or self.is_several or not self.named or self.named.phrase.looks not in evidence:
+            return
+        pictured = self._pooled(evidence[self.named.phrase.looks], np.maximum)
+        if pictured.max() >= _PICTURE_SUFFICES:
+            unseen = self.chances * [obj.appearance is None and not obj.taught_name for obj in self.objects]
+            weights = pictured * (self.chances + 0.005) + unseen
+            self.chances = weights / weights.sum() * np.maximum(pictured * self._trust, unseen)
+            self.is_none = False
+
+    def has_other_anchor(self) -> bool:
+        return any(said.names_something and said.role in (None, "anchor") for said in self.mentions)
+
+    def _can_do_without(self, absent: Mention) -> bool:
+        """Whether a choice among several holds though an anchor has no box of its name, as often in real rooms.
+
+        The anchor may have a kindred name, or lie flat on a wall, or the sentence may have other anchors.
+        """
+        if self.match.target.sum() < SURE_OF_A_FIT or len(self.kin()) < 2 or self.is_several:
+            return False
+        taken = [said.obj for said in self.mentions]
+        is_renamed = any(absent.likeness[i] >= _KINDRED_NAME and self.objects[i] not in taken for i in self.anchors)
+        is_backed = self.has_other_anchor() and "between" not in self.words.split()
+        return is_renamed or is_backed or checks.lies_flat(absent)
+
+    def _place_by_name(self) -> None:
+        """Where the network has no destination, take the only thing of the name that the wording gives it."""
+        said = checks.plain_destination(self.mentions, self.words) if self.place is None else None
+        if said and said.phrase.noun and not said.phrase.adjectives:
+            called = [index for index in self._ranking() if is_name_of(said.phrase.noun, self.objects[index])]
+            if len(called) == 1 and called[0] != self.best and self._trust[called[0]] >= _AS_TRUSTED:
+                self.place, self.is_sent = called[0], True
+                said.role, said.obj = "destination", self.objects[self.place]
+                self.anchors = [index for index in self.anchors if index != self.place]
 
     def _color_weight(self, obj: SceneObject) -> float:
         """A colour in a taught name is only a name, and a picture shows colours that the mean hides."""

@@ -13,6 +13,8 @@ from vg3d_core.scene import Scene
 
 Trial = tuple[Scene, str]
 
+_ANCHOR_TRIALS = 1000
+
 
 def evaluate_honesty(grounder: Grounder, data: Path, split: str, limit: int | None = None) -> Report:
     """The share of each status on Nr3D's scenes, with true labels."""
@@ -25,14 +27,21 @@ def evaluate_honesty(grounder: Grounder, data: Path, split: str, limit: int | No
 
 
 def trials_of(data: Path, split: str, limit: int | None) -> dict[str, Iterator[Trial]]:
-    rows = [row for row in read_rows(data, FILES["nr3d"][split]) if split == "test" or is_dev(row["scan_id"])]
+    rows, related = (
+        [row for row in read_rows(data, FILES[name][split]) if split == "test" or is_dev(row["scan_id"])]
+        for name in ("nr3d", "sr3d")
+    )
     scans = read_scans(data)
     random.Random(0).shuffle(rows)
+    random.Random(0).shuffle(related)
     kinds = list(dict.fromkeys((row["scan_id"], row["target_class"]) for row in rows))
     counts = {key: Counter(obj["label"] for obj in scans[key]["objects"]) for key, _ in kinds}
     alike = [(key, label) for key, label in kinds if counts[key][label] > 1]
     return {
-        "target's kind removed": ((_without(scans[row["scan_id"]], row), row["text"]) for row in rows[:limit]),
+        "target's kind removed": (_without(scans, row, row["target_id"]) for row in rows[:limit]),
+        "anchor's kind removed (Sr3D)": (
+            _without(scans, row, row["anchor_ids"][0]) for row in related[: limit or _ANCHOR_TRIALS]
+        ),
         '"the chair" among chairs': (
             (scene_of(scans[key]), "the chair") for key in [key for key in counts if counts[key]["chair"] > 1][:limit]
         ),
@@ -40,7 +49,7 @@ def trials_of(data: Path, split: str, limit: int | None) -> dict[str, Iterator[T
     }
 
 
-def _without(scan: Row, row: Row) -> Scene:
-    """The scan less every object with the target's label. Near kinds stay: an armchair, when the chairs go."""
-    label = scan["objects"][row["target_id"]]["label"]
-    return scene_of({"objects": [obj for obj in scan["objects"] if obj["label"] != label]})
+def _without(scans: dict[str, Row], row: Row, object_id: int) -> Trial:
+    """The row's scan less every object with that one's label. Near kinds stay: an armchair, when the chairs go."""
+    objects = scans[row["scan_id"]]["objects"]
+    return scene_of({"objects": [obj for obj in objects if obj["label"] != objects[object_id]["label"]]}), row["text"]
