@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,7 +14,7 @@ from vg3d_core.models.object_batch import ObjectBatch
 from vg3d_core.models.pruning import TargetNameHead, prune
 from vg3d_core.models.reviser import LabelReviser
 from vg3d_core.models.text_encoder import DEFAULT_TEXT_ENCODER, Names, TextEncoder
-from vg3d_core.models.weights import load_weights, start_from
+from vg3d_core.models.weights import load_weights
 
 
 @dataclass(frozen=True)
@@ -139,14 +138,6 @@ class GroundingNetwork(nn.Module):
 
 def load_grounding(path: Path, text_encoder: str | None = None) -> GroundingNetwork:
     override: dict[str, Any] = {"text_encoder": text_encoder} if text_encoder else {}
-    if "tag.weight" not in safetensors.torch.load_file(path):  # until the shipped weights have the new outputs
-        network = GroundingNetwork(GroundingConfig(**override)).eval()
-        for head in (network.decide[1], network.decide_none[2], network.tag):
-            nn.init.zeros_(head.weight)
-        start_from(network, path)
-        network.decide_none[2].bias.data[2:] = torch.tensor([-9.0, 9.0])
-        network.tag.bias.data[:] = torch.tensor([9.0, 0, 0, 0])
-        return network
     return load_weights(path, lambda config: GroundingNetwork(GroundingConfig(**config | override)))
 
 

@@ -19,8 +19,8 @@ from vg3d_core.models.text_encoder import Names
 from vg3d_core.scene import Scene, SceneObject
 
 _MAX_REMEMBERED_NAMES = 10_000
-_TEMPERATURE = 2.5
-_KIND_EXPONENT = 0.5
+_TEMPERATURE = 2.0
+_KIND_EXPONENT = 0.25
 
 
 class Match(NamedTuple):
