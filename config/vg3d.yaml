@@ -26,7 +26,7 @@
     reliability: auto
     # How long a cloud waits for the transform at its stamp.
     tf_timeout_sec: 1.0
-    # A scene expires this long, plus twice the time that perceiving it took, after its cloud was taken.
+    # A scene expires this long, plus twice the time that segmenting a cloud last took, after its cloud was taken.
     # 0 means never, for a map that is published once.
     max_scene_age_sec: 10.0
     # How far an object may move between two scenes and keep its id and its frame. With 0, both end with its place.

@@ -75,7 +75,7 @@ def same_color(first: np.ndarray, i: int, second: np.ndarray, j: int) -> bool:
     x, y, z = np.float32(second[j, 0]), np.float32(second[j, 1]), np.float32(second[j, 2])
     if (r - x) ** 2 + (g - y) ** 2 + (b - z) ** 2 < _SAME_COLOR**2:
         return True
-    shade = np.sqrt(min(max((r + g + b + 1) / (x + y + z + 1), 1 / _SHADE), _SHADE))
+    shade = np.sqrt(min(max(float((r + g + b + 1) / (x + y + z + 1)), 1 / _SHADE), _SHADE))
     return (r / shade - x * shade) ** 2 + (g / shade - y * shade) ** 2 + (b / shade - z * shade) ** 2 < _SAME_COLOR**2
 
 

@@ -57,9 +57,10 @@ def pair_up(known: list[Evidence], fresh: list[Evidence], max_move_m: float) -> 
             old.present, old.absent = 0.0, 1.0
             left.append(old)
     arrivals = [new for new in _unpaired(fresh, pairs) if new.present < 1 - _GONE]
+    tree = cKDTree(np.reshape([new.obj.box.center for new in arrivals], (-1, 3)))
     for old in left:
-        alike = [new for new in arrivals if is_twin(old, new) and _may_pair(old, new)]
-        alike = [new for new in alike if _distance(old, new) <= max_move_m]
+        near = (arrivals[at] for at in sorted(tree.query_ball_point(old.obj.box.center, max_move_m)))
+        alike = [new for new in near if _may_pair(old, new) and is_twin(old, new)]
         best = max(alike, key=lambda new: new.obj.score, default=None)
         if (
             best is not None
@@ -150,8 +151,8 @@ def _twins(one: Evidence, arrival: Evidence, others: Iterable[Evidence], reach_m
     """Whether one of `others` is like `one` without being another outline of it, and within reach of `arrival`."""
     return any(
         other is not one
-        and is_twin(one, other)
         and _distance(other, arrival) <= reach_m
+        and is_twin(one, other)
         and overlap(one.obj.box, other.obj.box) < _SAME_PLACE_IOU
         for other in others
     )

@@ -1,5 +1,6 @@
 """From the previous scene and what is new to the next scene."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -162,7 +163,8 @@ class _Step:
                 one.present, one.absent = float(one.obj.id in self._visible), 0.0  # a speck must not flicker
         count = len(scene.objects)
         owned = [NO_POINTS] * count if scene.cloud is None else places_in(self._valid, len(scene.cloud), scene)
-        keys = [key if keys.count(key) == 1 else "" for key in keys] or [""] * count
+        uses = Counter(keys)
+        keys = [key if uses[key] == 1 else "" for key in keys] or [""] * count
         fresh: list[Evidence] = [
             of_fresh(obj, np.sort(points), key, self._comparison)
             for obj, points, key in zip(scene.objects, owned, keys, strict=True)
