@@ -184,6 +184,18 @@ def test_alternative_outlines_keep_their_own_ids():
         assert len(np.intersect1d(both.indices, np.append(first.indices, second.indices))) > 0.95 * len(both.indices)
 
 
+def test_a_sparse_map_that_is_sampled_anew_has_not_changed():
+    scene, random = look_at(thing(0, size=(0.3, 0.3, 0.3))), np.random.default_rng(0)
+
+    def thinned(kept):
+        cloud = Cloud(np.where(kept[:, None], scene.cloud.xyz, np.nan), scene.cloud.rgb)
+        return dataclasses.replace(scene, cloud=cloud, viewpoint=None)
+
+    draws = random.random(len(scene.cloud))
+    after = track_scene(thinned(draws < 0.1), thinned(draws < 0.15))
+    assert not after.changes and after.objects[0].box is scene.objects[0].box
+
+
 def boxes(*xs):
     return Scene.from_boxes(["mug"] * len(xs), [(x, 0, 0) for x in xs], np.full((len(xs), 3), 0.1))
 

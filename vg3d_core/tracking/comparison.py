@@ -62,15 +62,15 @@ class Comparison:
             side.rgb if side.rgb is not None and self.has_color else np.zeros(side.xyz.shape, np.uint8)
             for side in (before, after)
         )
-        sample = slice(None, None, len(after.xyz) // _SAMPLES + 1)
         for self.tolerance_m in _TOLERANCES_M:
             old = build_grid(_in_units(before.xyz, self.shift, self.tolerance_m, after.is_view), old_rgb)
             new = build_grid(_in_units(after.xyz, 0 * self.shift, self.tolerance_m, after.is_view), new_rgb)
-            partner, _ = find_partners(new.xyz[sample].copy(), new_rgb[sample].copy(), old, 0.0)
+            sample, partner = _sample_partners(new, old)
+            matched = [np.sum(found >= 0) / max(len(found), 1) for found in (partner, _sample_partners(old, new)[1])]
             # Two samplings of a sparse cloud lie further apart than their noise. So do views by inexact poses.
             is_sparse = len(new.xyz) < 2 * len(new.keys)
             is_loose = self.has_sensor_moved and self.tolerance_m < _POSE_ERROR_M
-            if np.sum(partner >= 0) >= 0.95 * len(partner) or not (is_sparse or is_loose):
+            if (matched[0] > 0.95 and matched[1] > 0.85) or not (is_sparse or is_loose):
                 break
 
         self.light = _light(old_rgb[partner[partner >= 0]], new_rgb[sample][partner >= 0])
@@ -124,6 +124,12 @@ class Comparison:
             points = np.flatnonzero(differs)
             is_solid[points] = area_around(grid, points) > _SOLID_CELLS
         return Side(grid, verdict, is_solid)
+
+
+def _sample_partners(grid: Grid, other: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Some of a grid's points (M,), and their partners (M,) in the other."""
+    sample = np.arange(0, len(grid.xyz), len(grid.xyz) // _SAMPLES + 1)
+    return sample, find_partners(grid.xyz[sample], grid.rgb[sample], other, 0.0)[0]
 
 
 def _light(old: np.ndarray, new: np.ndarray) -> np.ndarray:
