@@ -122,6 +122,7 @@ class SceneSource:
                 raise InputError(current.reason)
             scene = teach(current.scene, object_id, name)
             self._latest = self._previous = replace(current, scene=scene)
+            self._lessons.pop(object_id, None)  # the newest lesson comes last
             self._lessons[object_id] = name
         return next(obj for obj in scene.objects if obj.id == object_id)
 
@@ -200,7 +201,8 @@ class SceneSource:
         if self._previous and self._previous.header.frame_id != observation.header.frame_id:
             self._lessons.clear()  # the ids have started again
         scene = observation.scene
-        for number in self._lessons.keys() & {obj.id for obj in scene.objects}:
+        ids = {obj.id for obj in scene.objects}
+        for number in [number for number in self._lessons if number in ids]:
             scene = teach(scene, number, self._lessons.pop(number))
         return replace(observation, scene=scene)
 
