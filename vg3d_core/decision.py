@@ -19,8 +19,8 @@ from vg3d_core.scene import Scene, SceneObject
 if TYPE_CHECKING:
     from vg3d_core.models.matcher import Match
 
-FOUND_PROBABILITY = 0.75
-EACH_FOUND_PROBABILITY = 0.7
+FOUND_PROBABILITY = 0.71
+FOUND_WITHOUT_ANCHOR = 0.85
 
 _RIVAL_SHARE = 0.15
 _LISTED_PROBABILITY = 0.005
@@ -50,7 +50,7 @@ def decide(match: "Match", words: str, scene: Scene, viewer: np.ndarray | None) 
     least = UNFIT if reading.is_several else _RIVAL_SHARE * reading.chances[reading.best]
     rivals = [i for i in reading.order if i == reading.best or i in twins or reading.chances[i] >= least]
     wanted = rivals if reading.is_several else [reading.best]
-    needed = EACH_FOUND_PROBABILITY if reading.is_several else FOUND_PROBABILITY
+    needed = FOUND_WITHOUT_ANCHOR if reading.unused else FOUND_PROBABILITY
     doubt = _doubt(reading, wanted)
     if doubt or twins or reading.chances[wanted].min() < needed:
         return _ambiguous(reading, [match.objects[index] for index in rivals], doubt, scene, viewer)

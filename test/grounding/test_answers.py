@@ -166,6 +166,7 @@ def test_a_doubtful_detection_is_not_safe_to_act_on(grounder, score, status):
         "Please don't pick up the laptop!",
         "do not move or take the laptop",
         "avoid the laptop",
+        "forget about the laptop",
         "you mustn't touch the laptop",
         "leave the laptop alone",
         "stay away from the laptop",

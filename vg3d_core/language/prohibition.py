@@ -7,7 +7,7 @@ _OPENING = (
     r"whatever you do) )*"
 )
 _FORBIDS = re.compile(
-    rf"{_OPENING}(?:(?:do not|dont|never|not to|(?<=[dtln] )not)(?: ever)? \w+|stop \w+ing|avoid|ignore|"
+    rf"{_OPENING}(?:(?:do not|dont|never|not to|(?<=[dtln] )not)(?: ever)? \w+|stop \w+ing|avoid|ignore|forget|"
     r"(?:stay|keep) (?:away|off|clear)|hands off|leave(?=.* (?:alone|be|where it is)\b))\b"
 )
 _FORBIDS_ANYWHERE = re.compile(
