@@ -76,7 +76,8 @@ def pair_up(known: list[Evidence], fresh: list[Evidence], max_move_m: float) -> 
 def has_moved(old: Evidence, new: Evidence, least_m: float) -> bool:
     """Whether the object has shifted or turned since that was last reported, and the points bear it out."""
     before, after = old.trace.place, new.obj.box
-    if not (old.differs and (new.differs or old.displaced) and _has_same_size(before, after)):
+    is_borne_out = is_gone(old) or (old.differs and (new.differs or old.displaced))
+    if not (is_borne_out and _has_same_size(before, after)):
         return False
     turn = (Rotation.from_quat(before.orientation).inv() * Rotation.from_quat(after.orientation)).as_rotvec()[2]
     is_long = [box.size[:2].max() > 1.3 * box.size[:2].min() for box in (before, after)]

@@ -123,7 +123,8 @@ class Update:
         if self._comparison is None:
             return has_moved(old, new, NOISE_M)
         if self._comparison.has_sensor_moved:
-            return old.displaced and min(old.absent, new.absent) > _VACATED and has_moved(old, new, _POSE_ERROR_M)
+            has_left = (old.displaced or not old.present) and min(old.absent, new.absent) > _VACATED
+            return has_left and has_moved(old, new, _POSE_ERROR_M)
         return has_moved(old, new, NOISE_M / 2)
 
     def _superseded(
