@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vg3d_core.models.matcher import Match
 
 FOUND_PROBABILITY = 0.71
+FOUND_AMONG_PERCEIVED = 0.75  # the object meant may be one that perception missed
 FOUND_WITHOUT_ANCHOR = 0.85
 
 _RIVAL_SHARE = 0.15
@@ -50,9 +51,8 @@ def decide(match: "Match", words: str, scene: Scene, viewer: np.ndarray | None) 
     least = UNFIT if reading.is_several else _RIVAL_SHARE * reading.chances[reading.best]
     rivals = [i for i in reading.order if i == reading.best or i in twins or reading.chances[i] >= least]
     wanted = rivals if reading.is_several else [reading.best]
-    needed = FOUND_WITHOUT_ANCHOR if reading.unused else FOUND_PROBABILITY
     doubt = _doubt(reading, wanted)
-    if doubt or twins or reading.chances[wanted].min() < needed:
+    if doubt or twins or reading.chances[wanted].min() < _needed(reading):
         return _ambiguous(reading, [match.objects[index] for index in rivals], doubt, scene, viewer)
     targets = [match.objects[index] for index in wanted]
     return replace(_described(reading, f"Found {mention(*targets)}.", targets), status="found", targets=targets)
@@ -89,6 +89,13 @@ def _failure(reading: Reading) -> tuple[Failure, str] | None:
     if is_none:
         return "description", f"Nothing that could be the {reading.noun} fits the rest of the description."
     return None
+
+
+def _needed(reading: Reading) -> float:
+    """The least probability at which to act."""
+    if reading.unused:
+        return FOUND_WITHOUT_ANCHOR
+    return FOUND_AMONG_PERCEIVED if reading.objects[reading.best].score < 1 else FOUND_PROBABILITY
 
 
 def _doubt(reading: Reading, wanted: list[int]) -> str:

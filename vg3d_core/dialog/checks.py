@@ -13,7 +13,8 @@ from vg3d_core.scene import SceneObject
 
 _RELATES = re.compile(
     r"\b(?:(?:next|close|closer|closest|nearest|nearer|adjacent) to|near|nearest|by|beside|behind|under|underneath|"
-    r"beneath|below|above|on|between|(?:left|right|front|top|side) of|from|against|opposite|facing|touching|inside|in)"
+    r"beneath|below|above|over|on|between|(?:left|right|front|back|top|side|middle|center|centre) of|from|against|"
+    r"opposite|facing|touching|supporting|inside|in)"
     r" (?:the|a|an|my|your|our|that|this)$"
 )
 _SENDS = re.compile(r"\b(?:put|place|set|move|drop|leave|lay|release|throw|hang|stack|return|store|carry|deliver)\b")
@@ -75,6 +76,15 @@ def absent_things(mentions: list[Mention], objects: Sequence[SceneObject]) -> li
             if not is_compound and not difflib.get_close_matches(head, known, 1, _MISSPELLED):
                 absent.append(mention)
     return absent
+
+
+def is_one_of_two(mention: Mention, mentions: list[Mention]) -> bool:
+    """Whether it is one of the two ends of "between X and Y", which says nothing without either."""
+    for first, second in itertools.pairwise(mentions):
+        is_pair = second.before[:1] == ["and"] and {"between", "middle", "center", "centre"} & set(first.before[-4:])
+        if is_pair and (mention is first or mention is second):
+            return True
+    return False
 
 
 def lies_flat(mention: Mention) -> bool:

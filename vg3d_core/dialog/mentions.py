@@ -83,12 +83,16 @@ def mentions_in(words: str, match: "Match") -> list[Mention]:
     mentions, end = [], 0
     for phrase in noun_phrases(words):
         last = words.count(" ", 0, phrase.end) + 1
-        said, count = name_words(phrase.noun), len(phrase.noun.split())
+        said, count, head = name_words(phrase.noun), len(phrase.noun.split()), singular(phrase.head)
         spelled = [
-            max((weight for name, weight in obj.names.items() if said & name_words(name)), default=0) ** 0.1
+            max(
+                (weight for name, weight in obj.names.items() if head in name_words(name) or said >= name_words(name)),
+                default=0,
+            )
+            ** 0.1
             for obj in match.objects
         ]
-        likeness = np.maximum(spelled, match.likeness[:, last - count : last].max(1, initial=0))
+        likeness = np.maximum(spelled, match.likeness[:, last - min(count, 1) : last].max(1, initial=0))
         roles = match.roles[last - max(count, 1) : last].max(0)
         mentions.append(Mention(phrase, words[end : phrase.start].split(), likeness, roles))
         end = phrase.end

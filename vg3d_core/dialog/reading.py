@@ -139,8 +139,9 @@ class Reading:
             return False
         taken = [said.obj for said in self.mentions]
         is_renamed = any(absent.likeness[i] >= _KINDRED_NAME and self.objects[i] not in taken for i in self.anchors)
-        is_backed = self.has_other_anchor() and "between" not in self.words.split()
-        return is_renamed or is_backed or checks.lies_flat(absent)
+        return is_renamed or (
+            not checks.is_one_of_two(absent, self.mentions) and (self.has_other_anchor() or checks.lies_flat(absent))
+        )
 
     def _place_by_name(self) -> None:
         """Where the network has no destination, take the only thing of the name that the wording gives it."""
