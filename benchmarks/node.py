@@ -38,17 +38,20 @@ TEMPLATES = ("the {}", "the {} closest to the {}", "pick up the {} that is to th
 
 
 def stream(cloud_file: str | None) -> None:
-    """The camera: one organised cloud again and again, reliable, with new stamps."""
+    """The camera: one organised cloud, reliable. It keeps shifting, so that tracking saves perception no work."""
     cloud = read_cloud(cloud_file) if cloud_file else demo_scene().cloud
     pixels = np.linspace(0, len(cloud) - 1, WIDTH * HEIGHT).round().astype(int)
     header = Header(frame_id="camera_optical_frame" if cloud_file else "map")
-    message = points_to_message(cloud.xyz[pixels], None if cloud.rgb is None else cloud.rgb[pixels], header)
-    message.width, message.height, message.row_step = WIDTH, HEIGHT, WIDTH * message.point_step
+    rgb = None if cloud.rgb is None else cloud.rgb[pixels]
+    shifts = np.random.default_rng(0).uniform(-0.1, 0.1, (29, 3))
+    messages = [points_to_message(cloud.xyz[pixels] + shift, rgb, header) for shift in shifts]
+    for message in messages:
+        message.width, message.height, message.row_step = WIDTH, HEIGHT, WIDTH * message.point_step
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("camera")
     publisher = node.create_publisher(type(message), "points", 1)
     start_sec = time.monotonic()
-    for frame in itertools.count():
+    for frame, message in enumerate(itertools.cycle(messages)):
         time.sleep(max(0, start_sec + frame / RATE_HZ - time.monotonic()))
         message.header.stamp = node.get_clock().now().to_msg()
         publisher.publish(message)
