@@ -82,7 +82,7 @@ class Viewer {
     const whole = Math.hypot(...minus(cloud.high, cloud.low));
     const size = Math.hypot(...minus(high, low));
     this.target = low.map((value, i) => (value + high[i]) / 2);
-    this.distance = Math.max(1.3 * size, Math.min(1.2 * whole, 5 * size), 0.3);
+    this.distance = Math.max(1.3 * size, Math.min(0.7 * whole, 5 * size), 0.3);
     const from = minus(cloud.viewpoint || cloud.low.map((value, i) => (value + cloud.high[i]) / 2), this.target);
     const reach = Math.hypot(from[0], from[1]);
     this.yaw = reach > 1e-6 ? Math.atan2(from[1], from[0]) : -2;
