@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 
 from vg3d_core.errors import ModelError
+from vg3d_core.naming.siglip import fastest_dtype
 
 DEFAULT_MASK_MODEL = "facebook/sam2.1-hiera-tiny"
 _SIDE = 1024
@@ -42,7 +43,8 @@ class Sam:
         pixels = functional.interpolate(pixels.permute(2, 0, 1)[None], (_SIDE, _SIDE), mode="bilinear", antialias=True)
         prompts = torch.tensor(boxes * _SIDE, dtype=torch.float32, device=device)
         grid = torch.tensor(places * 2 - 1, dtype=torch.float32, device=device)[None, None]
-        embeddings = self._model.get_image_embeddings(pixels)
+        with torch.autocast(device.type, torch.bfloat16, enabled=fastest_dtype(device) == torch.bfloat16):
+            embeddings = [level.float() for level in self._model.get_image_embeddings(pixels)]
         masks, ious = [], []
         for batch in prompts.split(_BOXES_AT_ONCE):
             result = self._model(image_embeddings=embeddings, input_boxes=batch[None], multimask_output=False)

@@ -56,8 +56,8 @@ def train_segmentation(
         folder = output if fold is None else fold_folder(output, fold, folds)
         folder.mkdir(exist_ok=True)
         network = load_segmentation(output / "untidy.safetensors").to(device)
-        sources = [(untidy, 0.5), (rooms, 0.42), (tabletops, 0.08)]
-        _fit(network, sources, Schedule(share(1 / 16), 5e-4, seed), folder / "tuned")
+        sources = [(untidy, 0.4), (rooms, 0.5), (tabletops, 0.1)]
+        _fit(network, sources, Schedule(share(1 / 25), 6e-4, seed), folder / "tuned")
         _save(network, namer, folder)
 
 
