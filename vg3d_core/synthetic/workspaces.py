@@ -11,7 +11,7 @@ from vg3d_core.synthetic.depth_camera import depth_frame
 from vg3d_core.synthetic.heaps import random_heap
 from vg3d_core.synthetic.mesh import Mesh, block, join, lathe
 from vg3d_core.synthetic.rooms import furnished_shape
-from vg3d_core.synthetic.scanner import Item, LabelledCloud
+from vg3d_core.synthetic.scanner import Item, LabelledCloud, scan
 from vg3d_core.synthetic.shapes import build_shape
 
 _FURNITURE_SIZES_M = {
@@ -57,6 +57,49 @@ def workspace_scan(catalogue: Catalogue, random: np.random.Generator) -> Labelle
         ranges = np.linalg.norm(cloud.xyz - eye, axis=1)
         return cloud.select(ranges < distance * random.uniform(1.2, 1.8))
     return cloud.select(cloud.xyz[:, 2] > height - 0.03) if not has_room and random.random() < 0.7 else cloud
+
+
+def blocks_scan(random: np.random.Generator) -> LabelledCloud:
+    """One view of a table with small plain solids, in groups that touch and stand on one another."""
+    top, height = random.uniform((0.6, 0.5), (1.3, 0.9)), random.uniform(0.4, 0.8)
+    table = build_shape("table", np.append(top * (1, 1.2), height), random).moved((0, 0, height / 2))
+    items = [_plain("table", table, random)]
+    for place in random.permutation([(x, y) for x in (-0.21, 0, 0.21) for y in (-0.12, 0.12)])[: random.integers(3, 7)]:
+        yaw = random.uniform(0, np.pi)
+        items += [replace(item, mesh=item.mesh.turned(yaw).moved((*place, height))) for item in _blocks(random)]
+    if random.random() < 0.3:
+        items.append(_plain("floor", block((-1, -1, -0.01), (1, 1, 0)), random))
+    heading, pitch = random.uniform(0, 2 * np.pi), random.uniform(0.5, 1.4)
+    target = random.normal((0, 0, height), 0.03)
+    eye = target + random.uniform(0.5, 1.1) * np.cos(pitch) * np.array(
+        [np.cos(heading), np.sin(heading), np.tan(pitch)]
+    )
+    if random.random() < 0.6:
+        return depth_frame(items, eye, target, 440, random)
+    return scan(items, eye[None], target[None], 440, random.uniform(0, 0.002), random, random.uniform(0, 0.6))
+
+
+def _blocks(random: np.random.Generator) -> list[Item]:
+    """A few solids about the origin, each against or on an earlier one."""
+    side = random.uniform(0.027, 0.06)
+    items: list[Item] = []
+    for _ in range(random.integers(1, 7)):
+        label = str(random.choice(["box", "can", "ball"], p=[0.7, 0.18, 0.12]))
+        size = side * (random.uniform(0.8, 1.5, 3) if random.random() < 0.5 else np.ones(3))
+        size = size if label == "box" else size[[0, 0, 2 * (label == "can")]]
+        center = size * (0, 0, 0.5)
+        if items:
+            low, high = items[random.integers(len(items))].mesh.bounds()
+            axis = random.integers(3)
+            center[:2] = (low + high)[:2] / 2 + random.uniform(-0.4, 0.4, 2) * side * random.choice([0.3, 1])
+            center[axis] = high[axis] + size[axis] / 2
+        bounds = [item.mesh.bounds() for item in items]
+        if not any(
+            ((center - size / 2 < high - 1e-4) & (center + size / 2 > low + 1e-4)).all() for low, high in bounds
+        ):
+            shape = build_shape(label, size, random).moved(center)
+            items.append(Item(label, shape, random.uniform(20, 235, 3), random.uniform(0, 0.06)))
+    return items
 
 
 def _moved(items: list[Item], offset: ArrayLike) -> list[Item]:

@@ -46,6 +46,7 @@ def train_segmentation(
     namer = train_layout_namer(tables, Schedule(share(1 / 4), 3e-3, seed), output / "names.checkpoint", device)
     _save(network, namer, output / "generated")
 
+    blocks = maker.blocks(share(1 / 80))
     copies = {"rooms": share(1 / 800), "tabletops": share(1 / 4000)}
     real = {path: real_examples(path, copies[kind], seed, output / "scans") for kind in paths for path in paths[kind]}
     for fold in [*range(folds), None]:
@@ -56,8 +57,8 @@ def train_segmentation(
         folder = output if fold is None else fold_folder(output, fold, folds)
         folder.mkdir(exist_ok=True)
         network = load_segmentation(output / "untidy.safetensors").to(device)
-        sources = [(untidy, 0.4), (rooms, 0.5), (tabletops, 0.1)]
-        _fit(network, sources, Schedule(share(1 / 25), 6e-4, seed), folder / "tuned")
+        sources = [(untidy, 0.34), (blocks, 0.18), (rooms, 0.4), (tabletops, 0.08)]
+        _fit(network, sources, Schedule(share(1 / 20), 6e-4, seed), folder / "tuned")
         _save(network, namer, folder)
 
 

@@ -21,7 +21,7 @@ from vg3d_core.synthetic.catalogue import Catalogue
 from vg3d_core.synthetic.lived_in import Belongings, lived_in_scan, roughened
 from vg3d_core.synthetic.scanner import LabelledCloud
 from vg3d_core.synthetic.scans import room_scan, tabletop_scan
-from vg3d_core.synthetic.workspaces import workspace_scan
+from vg3d_core.synthetic.workspaces import blocks_scan, workspace_scan
 
 _TABLETOP_EVERY = 5
 _WORKSPACE_EVERY = 3
@@ -77,6 +77,13 @@ class ScanMaker:
         return [
             _kept(self.folder / f"untidy_{self.seed}_{index}.npz", partial(generate, index), [self.seed, index, 1])
             for index in tqdm(range(count), "untidy scans", disable=None)
+        ]
+
+    def blocks(self, count: int) -> list[Path]:
+        """Tables with the smallest things that are to be told apart."""
+        return [
+            _kept(self.folder / f"blocks_{self.seed}_{index}.npz", blocks_scan, [self.seed, index, 2])
+            for index in range(count)
         ]
 
 
@@ -136,11 +143,12 @@ def _label_graph(cloud: LabelledCloud, cut: Cut, random: np.random.Generator) ->
 
 
 def _read_level(path: Path) -> LabelledCloud:
-    """A room as it is; a camera's view levelled, with the unlabelled plane under its objects named a table."""
+    """Levelled, as some rooms need too. In a camera's view, the unlabelled plane under the objects is named a table."""
     cloud = read_labelled(path)
-    if path.parent.name == "rooms":
-        return cloud
-    xyz = cloud.xyz @ level(cloud.xyz, np.zeros(3), optical=True, up=None)[0].T
+    is_view = path.parent.name != "rooms"
+    xyz = cloud.xyz @ level(cloud.xyz, np.zeros(3), optical=is_view, up=None)[0].T
+    if not is_view:
+        return replace(cloud, xyz=xyz)
     cloud = replace(cloud, xyz=xyz, viewpoints=np.zeros((1, 3)))
     is_unlabelled = cloud.instance < 0
     if not is_unlabelled.any():
