@@ -16,8 +16,8 @@ _LEAST_CLARITY = 0.15
 _LEAST_DRAWN_POINTS, _LEAST_DRAWN_PER_M2 = 250, 40_000
 _HALF_TRUSTED_PIXELS = 500
 _DRAWING_TRUST = 0.8
-_USUAL_COUNT, _MAX_COUNT = 24, 100
-_SURE_SCORE = 0.4
+_USUAL_COUNT, _MAX_COUNT = 16, 100
+_SURE_SCORE = 0.3
 
 
 class Sighting(NamedTuple):
@@ -40,9 +40,10 @@ def sight(scene: Scene) -> list[Sighting]:
     is_in_photo = areas.max(0, initial=0) >= _LEAST_PIXELS
     places = [place for place in places if is_in_photo[place] or (cloud.rgb is not None and _is_dense(objects[place]))]
     places.sort(key=lambda place: -objects[place].score / max(objects[place].box.size.max() / _HANDY_M, 1))
-    places[_USUAL_COUNT:] = [
+    usual = max(_USUAL_COUNT - sum(obj.appearance is not None for obj in objects), 0)
+    places[usual:] = [
         place
-        for place in places[_USUAL_COUNT:]
+        for place in places[usual:]
         if objects[place].score >= _SURE_SCORE and objects[place].box.size.max() < _HANDY_M
     ]
 
