@@ -67,3 +67,7 @@ def test_dense_points_are_drawn_and_sparse_ones_are_not(viewpoint):
     (seen,) = sight(scene)
     assert seen.place == 0
     np.testing.assert_allclose([seen.picture[SIDE // 2, SIDE // 2], seen.picture[0, 0]], [RED, GREY], atol=2)
+
+
+def test_a_cloud_of_one_colour_gives_no_picture():
+    assert sight(scene_of([card(0, 1, 0.1), card(1, 1, 0.1)], [(0, 0, 0)] * 2)) == []

@@ -95,7 +95,7 @@ def _read_truth(path: Path) -> list[tuple[str, Callable[[SceneObject], bool]]]:
 
 def _covers(mask: np.ndarray) -> Callable[[SceneObject], bool]:
     size = np.count_nonzero(mask)
-    return lambda obj: np.count_nonzero(mask[obj.indices]) > max(len(obj.indices) / 2, size / 4)
+    return lambda obj: bool(np.count_nonzero(mask[obj.indices]) > max(len(obj.indices) / 2, size / 4))
 
 
 def _holds(pixel: int) -> Callable[[SceneObject], bool]:

@@ -18,7 +18,7 @@ from vg3d_core.naming.sightings import sight
 from vg3d_core.naming.siglip import DEFAULT_IMAGE_MODEL, WIDTH, ImageTower, TextTower
 from vg3d_core.naming.teaching import answering_to, spoken_names
 from vg3d_core.naming.vocabulary import Words, own_entries
-from vg3d_core.scene import Scene
+from vg3d_core.scene import Scene, SceneObject
 
 _MAX_PHRASES = 8
 _WORTH_TELLING = 0.02
@@ -87,8 +87,12 @@ class Namer:
 
     def _seen_objects(self, scene: Scene) -> SeenObjects | None:
         if scene not in self._seen:
-            seen = {place: obj for place, obj in enumerate(scene.objects) if np.shape(obj.appearance) == (WIDTH,)}
+            seen = {place: obj for place, obj in enumerate(scene.objects) if _is_seen(obj)}
             places, objects = np.array(list(seen)), list(seen.values())
             scores = np.array([obj.score for obj in objects])
             self._seen[scene] = SeenObjects(places, scores, self.lexicon.read(objects)) if seen else None
         return self._seen[scene]
+
+
+def _is_seen(obj: SceneObject) -> bool:
+    return obj.appearance is not None and obj.appearance.shape == (WIDTH,)

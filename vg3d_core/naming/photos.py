@@ -48,8 +48,13 @@ def photos_of(cloud: Cloud, objects: Sequence[SceneObject]) -> list[Photo]:
     return [_project(view, cloud.xyz[kept], colors, owner[kept], len(objects)) for view in views]
 
 
+def has_colors(cloud: Cloud) -> bool:
+    """Some drivers give every point one colour where there is no camera."""
+    return cloud.rgb is not None and bool((cloud.rgb[:: len(cloud) // 10_000 + 1] != cloud.rgb[0]).any())
+
+
 def _as_image(cloud: Cloud, views: list[CameraView]) -> np.ndarray | None:
-    if cloud.rgb is None:
+    if cloud.rgb is None or not has_colors(cloud):
         return None
     for view in views:
         assert view.image is not None

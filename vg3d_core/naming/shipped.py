@@ -44,7 +44,7 @@ def load_embeddings() -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
 
 def save_embeddings(embed: Callable[[Sequence[str]], np.ndarray]) -> None:
     names, plain = shipped_names(), embed(_CARRIERS)
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "index": np.frombuffer(json.dumps(names).encode(), np.uint8),
         "names": embed(names).astype(np.float16),
         "looks": np.array([(embed([f"{w} {noun}" for noun in _CARRIERS]) - plain).mean(0) for w in LOOKS], np.float16),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vg3d_core.naming.photos import photos_of
+from vg3d_core.naming.photos import has_colors, photos_of
 from vg3d_core.naming.portraits import cut_out, draw
 from vg3d_core.perception.classes import STRUCTURE, SUPPORTS, class_of
 from vg3d_core.scene import Scene, SceneObject
@@ -38,7 +38,8 @@ def sight(scene: Scene) -> list[Sighting]:
     areas = np.array([photo.areas() * photo.clarity * (photo.clarity >= _LEAST_CLARITY) for photo in photos])
     areas = areas.reshape(len(photos), len(objects))
     is_in_photo = areas.max(0, initial=0) >= _LEAST_PIXELS
-    places = [place for place in places if is_in_photo[place] or (cloud.rgb is not None and _is_dense(objects[place]))]
+    can_draw = has_colors(cloud)
+    places = [place for place in places if is_in_photo[place] or (can_draw and _is_dense(objects[place]))]
     places.sort(key=lambda place: -objects[place].score / max(objects[place].box.size.max() / _HANDY_M, 1))
     usual = max(_USUAL_COUNT - sum(obj.appearance is not None for obj in objects), 0)
     places[usual:] = [
