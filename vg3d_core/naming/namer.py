@@ -3,7 +3,8 @@
 import os
 from dataclasses import replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 import torch
@@ -23,6 +24,9 @@ from vg3d_core.scene import Scene, SceneObject
 _MAX_PHRASES = 8
 _WORTH_TELLING = 0.02
 
+_Tower = TypeVar("_Tower", ImageTower, TextTower)
+_loaded: WeakValueDictionary[tuple[type, str, torch.device], Any] = WeakValueDictionary()
+
 
 class Namer:
     """Each tower of SigLIP 2 loads when a picture, or a name that ships with no vector, first needs it."""
@@ -32,8 +36,8 @@ class Namer:
     ) -> None:
         source = os.fspath(image_model or DEFAULT_IMAGE_MODEL)
         self._own = own_entries(vocabulary)
-        self._images = OnDevice(lambda on: ImageTower(source, on), device)
-        self._texts = OnDevice(lambda on: TextTower(source, on), device)
+        self._images = OnDevice(lambda on: _shared(ImageTower, source, on), device)
+        self._texts = OnDevice(lambda on: _shared(TextTower, source, on), device)
         self._seen: WeakKeyDictionary[Scene, SeenObjects | None] = WeakKeyDictionary()
 
     @cached_property
@@ -92,6 +96,12 @@ class Namer:
             scores = np.array([obj.score for obj in objects])
             self._seen[scene] = SeenObjects(places, scores, self.lexicon.read(objects)) if seen else None
         return self._seen[scene]
+
+
+def _shared(kind: type[_Tower], source: str, device: torch.device) -> _Tower:
+    """One copy of a tower serves all the grounders of a process."""
+    key = (kind, source, device)
+    return _loaded.get(key) or _loaded.setdefault(key, kind(source, device))
 
 
 def _is_seen(obj: SceneObject) -> bool:
