@@ -140,7 +140,7 @@ def test_segmentation_is_trained_and_cross_validated(data, tmp_path, capsys):
     objects, answers = evaluate(capsys, "rooms", *options, "--weights", tmp_path)
     assert "2-fold" in objects["title"]
     assert (objects["rows"]["overall"]["Objects"], answers["rows"]["overall"]["Sentences"]) == (8, 3)
-    assert len({path.read_bytes() for path in tmp_path.rglob("segmentation.safetensors")}) == 3
+    assert len({path.read_bytes() for path in tmp_path.rglob("segmentation.safetensors")}) == 4
 
 
 @pytest.mark.parametrize(
