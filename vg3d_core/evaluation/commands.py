@@ -104,7 +104,8 @@ def _read(row: Row) -> Command:
 
 def _things(text: str) -> list[tuple[str, list[str]]]:
     """Each name in a role's text, with the small words before it: "box on the left of the tv" has two."""
-    things, before = [], []
+    things: list[tuple[str, list[str]]] = []
+    before: list[str] = []
     for is_name, run in itertools.groupby(text.split(), lambda word: word not in _NAMES_NOTHING):
         words = list(run)
         if not is_name:
@@ -130,7 +131,8 @@ def _scene(command: Command, distractors: list[str], random: Random) -> Scene:
     boxes: dict[str, tuple[np.ndarray, np.ndarray, tuple[int, ...]]] = {}
     runs = sorted(command.phrases, key=len, reverse=True) + [[(name, [])] for name in distractors]
     for run in runs:
-        landmark, relation = None, []
+        landmark = None
+        relation: list[str] = []
         for name, before in reversed(run):
             if _is_room(name) and name not in (command.thing, command.place):
                 continue

@@ -147,6 +147,7 @@ class Stage:
 
     def _surroundings(self) -> list[Thing]:
         width, depth = 2 * _HALF_WIDTH * self.unit_m, 2 * _HALF_DEPTH * self.unit_m
+        boxes: list[tuple[str, Size, Size]]
         if not self.is_room:
             boxes = [("table", (0, 0, _TABLE_HEIGHT_M / 2), (width, depth, _TABLE_HEIGHT_M))]
         else:
