@@ -29,14 +29,16 @@ def plan_replay(arguments: Mapping[str, str], share: Path) -> list[NodePlan]:
     given = {name: value for name, value in arguments.items() if value}
     if "bag" not in given:
         raise InputError("Name the bag to play, as in bag:=my_recording.")
-    topics = {name: given[name[:-1]].replace(" ", "").split(",") for name in SENSOR_PARAMETERS if name[:-1] in given}
+    overrides: dict[str, Any] = {name: given.get(name) for name in ("audio_topic", "target_frame", "destination_frame")}
+    overrides |= {
+        name: given[name[:-1]].replace(" ", "").split(",") for name in SENSOR_PARAMETERS if name[:-1] in given
+    }
     settings = load_settings(
         Path(given["params_file"]) if "params_file" in given else None,
         given.get("working_frame"),
         fusion=given["fusion"].lower() in ("true", "1") if "fusion" in given else None,
         command_topic=given.get("command_topic"),
-        **{name: given.get(name) for name in ("audio_topic", "target_frame", "destination_frame")},
-        **topics,
+        **overrides,
     )
     with Bag(find_recording(Path(given["bag"]))) as bag:
         sensors = find_sensors(bag, settings)

@@ -25,7 +25,8 @@ class OneBox:
         valid = np.flatnonzero(np.isfinite(cloud.xyz).all(1))
         low, high = cloud.xyz[valid].min(0).astype(float), cloud.xyz[valid].max(0).astype(float)
         box = Box((low + high) / 2, high - low)
-        return Scene([SceneObject(0, "thing", box, valid, None, 1.0, {"thing": 1.0})], cloud=cloud)
+        thing = SceneObject(0, "thing", box, valid, None, 1.0, {"thing": 1.0})
+        return Scene([thing], viewpoint=cloud.views[0].position if cloud.views else None, cloud=cloud)
 
     def ground(self, scene, sentence, viewpoint=None, previous=None):
         self.viewpoints.append(viewpoint)

@@ -172,8 +172,8 @@ def _anchored(job: Job) -> Job:
     """A cluster's workers have another working folder."""
     recording = replace(job.recording, files=tuple(file.absolute() for file in job.recording.files))
     grounding = job.settings.grounding
-    folders = {name: value for name, value in grounding.grounder_options.items() if name in _PATHS}
-    folders = {name: str(Path(value).absolute()) for name, value in folders.items() if Path(value).exists()}
+    paths = {name: Path(value) for name, value in grounding.grounder_options.items() if name in _PATHS}
+    folders: dict[str, Any] = {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
     settings = replace(job.settings, grounding=replace(grounding, **folders))
     return replace(job, recording=recording, settings=settings, objects=job.objects and job.objects.absolute())
 
