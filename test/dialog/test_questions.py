@@ -51,7 +51,7 @@ def outcome(answer):
         (mugs("red", "red"), NORTH, {"the left one": EAST, "the right one": WEST}),
         (THREE, SOUTH, {"the left one": WEST, "the middle one": THIRD, "the right one": EAST}),
         (mugs("red", "red", scales=(1, 1.5)), None, {"the smaller one": WEST, "the bigger one": EAST}),
-        (mugs("red", "red"), None, {"the one by the laptop": WEST, "object 4": EAST}),
+        (mugs("red", "red"), None, {"the one by the laptop": WEST, "the other one": EAST}),
     ],
 )
 def test_a_question_tells_the_candidates_apart(grounder, scene, viewpoint, expected):
@@ -116,7 +116,8 @@ def test_a_choice_can_be_corrected_and_a_guess_confirmed(grounder):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["bring me the red mug", "the laptop", "pick up the laptop", "good evening", "never touch the red mug"]
+    "sentence",
+    ["bring me the red mug", "the mug", "the laptop", "pick up the laptop", "good evening", "never touch the red mug"],
 )
 def test_a_new_request_is_no_reply(grounder, sentence):
     assert talk(grounder, TWO, MOVE, sentence).to_dict() == talk(grounder, TWO, sentence).to_dict()

@@ -34,8 +34,11 @@ def question_about(lineup: Lineup, may_be_all: bool = False) -> tuple[str, list[
             break
         words = described | words
     else:
-        offered = objects if len(objects) <= MAX_OPTIONS else [obj for obj in objects if obj in words] or objects
-        count = MAX_OPTIONS if len(objects) <= MAX_OPTIONS else MAX_OPTIONS - 1
+        offered = [obj for obj in objects if obj in words] or objects
+        if len(offered) == len(objects) - 1 < MAX_OPTIONS:
+            (rest,) = (obj for obj in objects if obj not in words)
+            offered, words = [*offered, rest], words | {rest: "the other one"}
+        count = MAX_OPTIONS if len(offered) == len(objects) <= MAX_OPTIONS else MAX_OPTIONS - 1
         options = [Option(words.get(obj, f"object {obj.id}"), obj) for obj in offered[:count]]
     choices = ["all of them"] * may_be_all + [option.words for option in options]
     *firsts, last = choices + ["another one"] * (len(options) < len(objects))

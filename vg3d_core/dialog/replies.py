@@ -52,6 +52,8 @@ class Exchange:
         is_named = any(singular(term) in self._names and term not in reply.REPLY_WORDS for term in terms)
         if (is_named and reply.TAKING & set(tokens)) or only_forbids(words.removeprefix("no ")):
             return None
+        if is_named and all(name_words(" ".join(terms)) <= name_words(obj.label) for obj in self._rivals):
+            return None  # the name that they all share
         for option in self._previous.options:
             if terms == reply.terms_of(plain_words(option.words)):
                 return self._chosen([option.obj], words)
