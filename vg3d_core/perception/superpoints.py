@@ -57,11 +57,20 @@ def find_superpoints(surface: Surface, links: Links, cut: Cut) -> np.ndarray:
     """Each voxel's superpoint (V,), numbered from 0."""
     weights = links.bend + 0.1 * links.step + cut.color_weight * links.color_step + 0.02 * links.length
     if cut.jitter:
-        weights *= 1 + cut.jitter * (2 * np.random.default_rng(cut.seed).random(len(weights), np.float32) - 1)
+        weights *= 1 + cut.jitter * _noise(surface, links, cut.seed)
     order = np.argsort((weights * 4096).clip(0, 65535).astype(np.uint16), kind="stable")
     sorted_links = links.start[order], links.end[order], weights[order].astype(np.float32)
     roots = _merge(*sorted_links, len(surface.xyz), cut.tolerance, cut.min_voxels, cut.max_voxels)
     return (np.cumsum(roots == np.arange(len(roots))) - 1)[roots]
+
+
+def _noise(surface: Surface, links: Links, seed: int) -> np.ndarray:
+    """(E,) from -1 to 1, fixed by each link's place, so that a voxel more or less changes nothing elsewhere."""
+    table = np.random.default_rng(seed).random((2, 3, 1024), np.float32)
+    cells = np.floor(surface.xyz / surface.voxel_size_m).astype(np.int64) % 1024
+    first, second = (table[end, np.arange(3), cells].sum(1) for end in (0, 1))
+    # The square keeps the noise of a row of voxels from repeating in the next row.
+    return 2 * (7 * (first[links.start] + second[links.end]) ** 2 % 1) - 1
 
 
 @numba.njit(cache=True, nogil=True)
