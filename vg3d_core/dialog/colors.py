@@ -10,7 +10,7 @@ FITS, DULL, CONTRADICTS = 10.0, 16.0, 20.0
 
 _LIGHTNESS_WEIGHT = 0.35  # shadows darken a scan's colours
 # The ranges of lightness, chroma and hue that each name covers. The hue is HSV's: CIELAB's puts blue beside purple.
-_REGIONS = {
+REGIONS = {
     "black": ((0, 22), (0, 10), (0, 360)),
     "white": ((78, 100), (0, 14), (0, 360)),
     "gray": ((28, 74), (0, 10), (0, 360)),
@@ -25,7 +25,7 @@ _REGIONS = {
     "beige": ((58, 92), (12, 32), (25, 58)),
 }
 # fmt: off
-COLOR_NAMES = {name: name for name in _REGIONS} | {
+COLOR_NAMES = {name: name for name in REGIONS} | {
     "grey": "gray", "silver": "gray", "tan": "beige", "cream": "beige", "maroon": "red", "navy": "blue",
     "violet": "purple", "gold": "yellow", "golden": "yellow",
 }
@@ -54,7 +54,7 @@ def _misfits(red: int, green: int, blue: int) -> dict[str, float]:
     light, a, b = _lab(red, green, blue)
     hue = 360 * colorsys.rgb_to_hsv(red, green, blue)[0]
     misfits = {}
-    for name, (lights, chromas, (first, last)) in _REGIONS.items():
+    for name, (lights, chromas, (first, last)) in REGIONS.items():
         turn = math.radians(max(abs((hue - (first + last) / 2 + 180) % 360 - 180) - (last - first) / 2, 0))
         along, across = math.hypot(a, b) * math.cos(turn), math.hypot(a, b) * math.sin(turn)
         misfits[name] = math.hypot(_LIGHTNESS_WEIGHT * _outside(light, *lights), _outside(along, *chromas), across)

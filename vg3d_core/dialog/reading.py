@@ -24,6 +24,7 @@ _PLAIN_MISFIT = 8.0
 _LIKE_MISFIT = 5.0
 _PICTURED_WEIGHT = 0.5
 _PICTURE_SUFFICES = 0.3
+_FAR_LESS_LIKE = 0.05
 
 
 class Reading:
@@ -118,14 +119,18 @@ class Reading:
     def _correct_by_picture(self) -> None:
         """A bare name asks only what things look like, and of that their pictures know more than the network."""
         evidence = self.match.evidence or {}
-        if not self.is_bare or self.is_several or not self.named or self.named.phrase.looks not in evidence:
+        if self.is_several or not self.named or self.named.phrase.looks not in evidence:
             return
         pictured = self._pooled(evidence[self.named.phrase.looks], np.maximum)
-        if pictured.max() >= _PICTURE_SUFFICES:
-            unseen = self.chances * [obj.appearance is None and not obj.taught_name for obj in self.objects]
+        is_unseen = np.array([obj.appearance is None and not obj.taught_name for obj in self.objects])
+        if self.is_bare and pictured.max() >= _PICTURE_SUFFICES:
+            unseen = self.chances * is_unseen
             weights = pictured * (self.chances + 0.005) + unseen
             self.chances = weights / weights.sum() * np.maximum(pictured * self._trust, unseen)
             self.is_none = False
+        else:  # whatever else the sentence says, a thing that looks nothing like its name is not meant
+            is_like = (pictured / (_FAR_LESS_LIKE * pictured.max() + 1e-9)).clip(max=1)
+            self.chances = self.chances * np.where(is_unseen, 1, is_like)
 
     def has_other_anchor(self) -> bool:
         return any(said.names_something and said.role in (None, "anchor") for said in self.mentions)

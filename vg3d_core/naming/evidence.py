@@ -9,11 +9,12 @@ from vg3d_core.language.phrases import Phrase
 from vg3d_core.naming.lexicon import SHARPNESS, Lexicon, Readings
 
 # Chosen on the dev views, with names of things that are there and of things that are not.
-_WEIGHTS = np.array([0.8, 0.12, 1.2, 0.3])
+_WEIGHTS = np.array([0.8, 0.12, 1.2, 0.3, 2.0])
 _EVEN_FIT = -4.8
 _BEHIND_THE_BEST, _GOOD_FIT = 1.5, -2.5  # a better rival counts against an object, unless both fit well
 
 _LEAST_CHANCE = 1e-4
+_ENOUGH_OF_A_COLOR = 0.27
 _UNKNOWN_CHANCE, _UNKNOWN_SIZE_FIT = np.exp(-4), -0.5
 
 
@@ -23,20 +24,24 @@ class SeenObjects(NamedTuple):
     places: np.ndarray
     scores: np.ndarray
     readings: Readings
+    color_shares: dict[str, np.ndarray]
 
 
 def clues(phrase: Phrase, seen: SeenObjects, lexicon: Lexicon) -> np.ndarray:
-    """(N, 4) in logarithms: how much better the phrase fits the picture than all known names do; the probability of
-    the kinds that it covers; how well the size fits one of them; the segmenter's confidence."""
+    """(N, 5) in logarithms: how much better the phrase fits the picture than all known names do; the probability of
+    the kinds that it covers; how well the size fits one of them; the segmenter's confidence; how much of it has
+    the phrase's colours."""
     readings, noun = seen.readings, lexicon.known_form(phrase.noun)
     vector = lexicon.described(lexicon.vectors([noun])[0], phrase.adjectives)
     members, ones = lexicon.members(noun), np.ones(len(seen.places))
+    shares = [seen.color_shares[word] for word in phrase.adjectives if word in seen.color_shares] or [ones]
     return np.column_stack(
         [
             SHARPNESS * readings.appearances @ vector - readings.baseline,
             np.log(readings.chances[:, members].sum(1) + _LEAST_CHANCE if members else _UNKNOWN_CHANCE * ones),
             readings.size_fit[:, members].max(1) if members else _UNKNOWN_SIZE_FIT * ones,
             np.log(seen.scores.clip(0.01)),
+            np.log((np.mean(shares, axis=0) / _ENOUGH_OF_A_COLOR + 0.07).clip(max=1)),
         ]
     )
 

@@ -11,6 +11,7 @@ import torch
 
 from vg3d_core.language.phrases import noun_phrases
 from vg3d_core.models.device import OnDevice
+from vg3d_core.naming.color_shares import color_shares
 from vg3d_core.naming.evidence import SeenObjects, chances_of
 from vg3d_core.naming.labels import relabelled
 from vg3d_core.naming.lexicon import Lexicon
@@ -94,7 +95,9 @@ class Namer:
             seen = {place: obj for place, obj in enumerate(scene.objects) if _is_seen(obj)}
             places, objects = np.array(list(seen)), list(seen.values())
             scores = np.array([obj.score for obj in objects])
-            self._seen[scene] = SeenObjects(places, scores, self.lexicon.read(objects)) if seen else None
+            self._seen[scene] = (
+                SeenObjects(places, scores, self.lexicon.read(objects), color_shares(scene, objects)) if seen else None
+            )
         return self._seen[scene]
 
 
