@@ -177,6 +177,7 @@ def test_a_reply_settles_its_own_question_by_service_action_and_topic(client, fo
 
     client.ask("the chair")
     assert client.command(second.words).status != Reply.FOUND
+    client.command("never mind")  # that sentence may have raised a question of its own
     assert client.command("the chair").question == asked.question
     heard = client.command(second.words)
     assert (heard.status, heard.target.id) == (Reply.FOUND, second.id)
