@@ -94,7 +94,8 @@ class Update:
         """A known object stays as it was, unless the points show it changed or show more of it."""
         comparison = self._comparison
         if new is None:
-            if not old.displaced:
+            # From elsewhere, a part of it is all that there is to fit a box to.
+            if not old.displaced or (comparison is not None and comparison.has_sensor_moved):
                 return _Entry(old.obj, old.trace, old.points, anchored=not old.differs)
             (refitted,) = describe_points(self._scene, [self._valid[old.points]])
             return _Entry(replace(old.obj, box=turned_like(refitted.box, old.obj.box)), old.trace, old.points)
@@ -268,4 +269,4 @@ class Update:
 
 def _outgrows(new: Evidence, box: Box) -> bool:
     local = Rotation.from_quat(box.orientation).inv().apply(new.obj.box.corners() - box.center)
-    return bool((np.abs(local) > box.size / 2 + NOISE_M).any())
+    return bool(new.obj.box.size.prod() >= box.size.prod() and (np.abs(local) > box.size / 2 + NOISE_M).any())
