@@ -1,6 +1,7 @@
 """Describe superpoints and their neighbourhoods for the segmenter. Turning the scene about z changes little."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +17,9 @@ EDGE_FEATURES = 28
 NEAR = 12
 HEADINGS = 16
 
-_FAR_RANKS = np.geomspace(NEAR + 2, 220, 12).astype(int)
+_FAR_BANDS = np.geomspace(NEAR + 1, 240, 13).round().astype(int)
+_LOT_CELL_M = 0.02
+_SCRAMBLERS = np.array([2654435761, 2246822519, 3266489917])
 _ANGLES = np.arange(HEADINGS) * 2 * np.pi / HEADINGS
 DIRECTIONS = np.vstack([np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES]), [0, 0, 1], [0, 0, -1]])
 
@@ -156,12 +159,25 @@ def _columns(xyz: np.ndarray, voxel_size: float) -> np.ndarray:
     )
 
 
+def _near_and_far(centers: np.ndarray) -> np.ndarray:
+    """(S, 24) the NEAR nearest superpoints, then one from each ever more distant band.
+
+    A lot that is fixed by the pair's places picks within a band. With fixed ranks, one superpoint more or less would
+    give hundreds of others new far neighbours, and rounding errors would change the scene.
+    """
+    ranks = np.arange(_FAR_BANDS[-1]).clip(max=len(centers) - 1)
+    by_distance = nearest_neighbours(centers, ranks[-1] + 1)[1][:, ranks]
+    places = (np.floor(centers / _LOT_CELL_M).astype(np.int64) @ _SCRAMBLERS).astype(np.uint32)
+    lots = (places[:, None] ^ (places[by_distance] >> 7)) * np.uint32(_SCRAMBLERS[0])
+    far = [first + lots[:, first:end].argmin(1) for first, end in pairwise(_FAR_BANDS)]
+    return np.hstack([by_distance[:, 1 : NEAR + 1], np.take_along_axis(by_distance, np.column_stack(far), 1)])
+
+
 def _neighbours(centers: np.ndarray, superpoint: np.ndarray, links: Links) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each superpoint's neighbours (S, 24); and their shared border's link count, then its links' means."""
     count = len(centers)
     own = np.arange(count)
-    ranks = np.concatenate([np.arange(1, NEAR + 1), _FAR_RANKS]).clip(max=count - 1)
-    by_distance = nearest_neighbours(centers, ranks[-1] + 1)[1][:, ranks]
+    by_distance = _near_and_far(centers)
 
     first, second = superpoint[links.start], superpoint[links.end]
     crosses = np.flatnonzero(first != second)
