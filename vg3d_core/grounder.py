@@ -124,5 +124,5 @@ class Grounder:
 
     def _segment(self, surface: Surface) -> list[Segment]:
         sam = self._sam
-        opinion = sam and (lambda seen, pool: sam.run(lambda model: picture_opinions(model, seen, pool)))
+        opinion = (lambda seen, pool: sam.run(lambda model: picture_opinions(model, seen, pool))) if sam else None
         return self._segmenter.run(lambda network: segment(surface, network, opinion))

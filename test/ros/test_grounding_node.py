@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from ros_harness import (
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 
 import vg3d_core
 from vg3d_core import Cloud
@@ -99,6 +101,21 @@ def found(client, room, sentence):
     assert reply.status == Reply.FOUND
     client.wait_for(client.frames_stamped_from_now)
     return reply
+
+
+@pytest.fixture
+def as_the_node_sees(client):
+    """Makes the node forget the scene that it tracks. Gives a library scene the ids that the node goes on with."""
+    clearing = client.node.create_client(Trigger, "clear_scene")
+    client.wait_for(clearing.service_is_ready)
+    client.wait_for(clearing.call_async(Trigger.Request()).done)
+
+    def renumbered(scene):
+        first = min(obj.id for obj in client.list_objects().objects)
+        return replace(scene, objects=[replace(obj, id=first + obj.id) for obj in scene.objects])
+
+    yield renumbered
+    client.node.destroy_client(clearing)
 
 
 def assert_same_object(message, obj):
@@ -294,7 +311,7 @@ def test_the_node_outlives_its_perception_process(client, room):
     assert not worker.is_running()
 
 
-def test_left_is_judged_from_the_newest_view_of_a_fused_cloud(client, grounder, room, scene):
+def test_left_is_judged_from_the_newest_view_of_a_fused_cloud(client, grounder, room, as_the_node_sees):
     views = client.node.create_publisher(CameraViews, "fused_views", 1)
     client.wait_for(views.get_subscription_count)
     client.listen(0.5)
@@ -308,6 +325,8 @@ def test_left_is_judged_from_the_newest_view_of_a_fused_cloud(client, grounder, 
     views.publish(CameraViews(header=cloud.header, views=seen))
     reply = client.ask_about(cloud, "the chair on the left")
     client.node.destroy_publisher(views)
+    viewed = Cloud(room.xyz, room.rgb, views=[vg3d_core.CameraView(eye) for eye in eyes])
+    scene = as_the_node_sees(grounder.perceive(viewed, up=UP))
     right, wrong = (grounder.ground(scene, reply.sentence, viewpoint=eye[:3, 3]) for eye in eyes)
     assert right.candidates[0][0] is not wrong.candidates[0][0]
     assert_same_answer(reply, right)
@@ -324,20 +343,20 @@ def test_a_missing_frame_is_explained_in_the_reply_and_the_log(client, room):
     assert message in client.servers[0].log
 
 
-def test_an_organised_colourless_cloud_that_only_claims_to_be_dense(client, grounder, room):
+def test_an_organised_colourless_cloud_that_only_claims_to_be_dense(client, grounder, room, as_the_node_sees):
     xyz = room.xyz[: len(room) // 480 * 480].copy()
     xyz[::50], xyz[7::50, 2] = np.nan, np.inf
     cloud = cloud_message(xyz, None, "map")
     cloud.height, cloud.width, cloud.row_step, cloud.is_dense = 480, len(xyz) // 480, 0, True
     reply = client.ask_about(client.publish(cloud), "the red chair closest to the bookshelf")
-    assert_same_answer(reply, grounder.ground(grounder.perceive(Cloud(xyz), up=UP), reply.sentence))
+    assert_same_answer(reply, grounder.ground(as_the_node_sees(grounder.perceive(Cloud(xyz), up=UP)), reply.sentence))
     assert "colour words could not be used" in reply.message
     for obj in client.list_objects().objects:
         assert np.isfinite([*values(obj.pose.position), *values(obj.pose.orientation), *values(obj.size)]).all()
         assert min(values(obj.size)) > 0.005
 
 
-def test_a_cloud_is_moved_by_the_transform_at_its_stamp(client, grounder, room, seen_by_camera, demo):
+def test_a_cloud_is_moved_by_the_transform_at_its_stamp(client, grounder, room, seen_by_camera, demo, as_the_node_sees):
     """The camera is passing by, and its transforms arrive after the cloud."""
     stamp, step = new_stamp(), np.array([2.0, 1.0, 0.0])
     cloud = client.publish(cloud_message(seen_by_camera, room.rgb, "camera_optical_frame", stamp))
@@ -355,7 +374,9 @@ def test_a_cloud_is_moved_by_the_transform_at_its_stamp(client, grounder, room, 
         )
     )
     assert client.ask_about(cloud, "a chair").header.frame_id == "map"
-    scene = grounder.perceive(Cloud(CAMERA_ROTATION.apply(seen_by_camera) + CAMERA_ORIGIN, room.rgb), up=UP)
+    pose = np.block([[CAMERA_ROTATION.as_matrix(), CAMERA_ORIGIN[:, None]], [0, 0, 0, 1]])
+    moved = Cloud(CAMERA_ROTATION.apply(seen_by_camera) + CAMERA_ORIGIN, room.rgb, views=[vg3d_core.CameraView(pose)])
+    scene = as_the_node_sees(grounder.perceive(moved, up=UP))
     for sentence in [*(sentence for sentence, _ in demo.questions), "the chair on the left"]:
         assert_same_answer(client.ask(sentence), grounder.ground(scene, sentence, viewpoint=CAMERA_ORIGIN))
 

@@ -144,8 +144,8 @@ class SegmentationNetwork(nn.Module):
 
 def grown(network: SegmentationNetwork) -> SegmentationNetwork:
     """A copy that also reads the later features, at first with no weight, and rates far edges as it does near ones."""
-    sizes = {"node_features": NODE_FEATURES, "edge_features": EDGE_FEATURES, "candidate_features": CANDIDATE_FEATURES}
-    larger = SegmentationNetwork(replace(network.config, rates_far_edges=True, **sizes))
+    config = replace(network.config, node_features=NODE_FEATURES, edge_features=EDGE_FEATURES, rates_far_edges=True)
+    larger = SegmentationNetwork(replace(config, candidate_features=CANDIDATE_FEATURES))
     learnt = network.state_dict()
     for name, values in larger.state_dict().items():
         source = learnt[name.removeprefix("far_")]

@@ -29,7 +29,7 @@ def seen_sides(
     eyes[..., :2] = starts[:, None, :2] + _EYE_OFFSETS_CELLS
     eyes[..., 2] = min((_EYE_HEIGHT_M - low[2]) / cell_m, extent[2] + 5)
     column = np.floor(eyes[..., :2]).astype(np.int64)
-    is_over_scan = occupied.any(2)[column[..., 0] % occupied.shape[0], column[..., 1] % occupied.shape[1]]
+    is_over_scan = np.max(occupied, axis=2)[column[..., 0] % occupied.shape[0], column[..., 1] % occupied.shape[1]]
     is_over_scan &= ((column >= 0) & (column < extent[:2])).all(2)
     supposed = _sight(occupied, extent, starts, normals, eyes, is_over_scan) / len(_ANGLES)
 

@@ -71,7 +71,7 @@ class SentenceGenerator:
 
     def _one(self) -> Description | None:
         reference = self._reference(pick(self.random, [0, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2]))
-        return reference and self._described(self._sentence(reference), reference)
+        return self._described(self._sentence(reference), reference) if reference else None
 
     def _placing(self) -> Description | None:
         target = self._reference(pick(self.random, [0, 1, 1]), mostly_unique=True)

@@ -272,7 +272,7 @@ def build_oddity(size: np.ndarray, random: Generator) -> Mesh:
     for _ in range(random.integers(1, 4)):
         extent = random.uniform(0.35, 1, 3)
         solid = [box, can, ball, bottle, lump, cup][random.integers(6)](random, 1, 1, 1)
-        solid = solid.turned(random.integers(2) * np.pi / 2, random.integers(2)).fitted(place, extent)
+        solid = solid.turned(random.integers(2) * np.pi / 2, int(random.integers(2))).fitted(place, extent)
         parts.append(Mesh(solid.triangles, solid.tints * random.lognormal(0, random.choice([0.02, 0.35]), 3)))
         place = place + random.normal(0, 0.08, 3) + np.eye(3)[axis] * extent[axis] * 0.55
     return join(parts).fitted(0, size)

@@ -35,7 +35,9 @@ def workspace_scan(catalogue: Catalogue, random: np.random.Generator) -> Labelle
     elif kind == "tote":
         things, pitch = _tote(catalogue, random), random.uniform(50, 89)
     else:
-        things = random_heap(np.append(top, 0.45), random.integers(2, 22), random.uniform(0, 0.9), catalogue, random)
+        things = random_heap(
+            np.append(top, 0.45), int(random.integers(2, 22)), random.uniform(0, 0.9), catalogue, random
+        )
         pitch = random.uniform(25, 60) if random.random() < 0.8 else random.uniform(60, 89)
     items += _moved(things, (0, 0, height))
     has_room = kind == "floor" or random.random() < 0.45
@@ -121,7 +123,7 @@ def _tote(catalogue: Catalogue, random: np.random.Generator) -> list[Item]:
     size, taper = random.uniform((0.35, 0.28, 0.08), (0.65, 0.42, 0.25)), random.uniform(0.82, 0.97)
     profile = [(0, 0.02), (taper, 0.02), (1, 1), (1.07, 1), (1.07, 0.9), (taper + 0.02, 0)]
     tote = lathe(profile, sides=4).fitted((0, 0, size[2] / 2), size * (1.07, 1.07, 1))
-    things = random_heap(size * taper + (0, 0, 0.1), random.integers(2, 16), 0.9, catalogue, random)
+    things = random_heap(size * taper + (0, 0, 0.1), int(random.integers(2, 16)), 0.9, catalogue, random)
     return [_plain("storage bin", tote, random), *_moved(things, (0, 0, 0.02 * size[2]))]
 
 

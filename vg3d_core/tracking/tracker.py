@@ -109,8 +109,11 @@ class _Step:
     def __init__(self, previous: Scene, cloud: Cloud | None, viewpoint: np.ndarray | None) -> None:
         self._previous = previous
         memory = previous.memory or Memory.of(previous)
-        self._points, self._valid = (None, NO_POINTS) if cloud is None else Points.of(cloud, viewpoint)
-        self._comparison = memory.points and self._points and Comparison(memory.points, self._points)
+        self._points: Points | None = None
+        self._valid: np.ndarray = NO_POINTS
+        if cloud is not None:
+            self._points, self._valid = Points.of(cloud, viewpoint)
+        self._comparison = Comparison(memory.points, self._points) if memory.points and self._points else None
         # Whoever has changed the scene's objects has the last word.
         in_use = {obj.taught_name for obj in previous.objects if obj.taught_name}
         self._memory = memory = replace(

@@ -235,7 +235,7 @@ class Update:
     ) -> Memory:
         counts = np.cumsum([len(old.trace.points) for old in hidden[::-1]])
         hidden = hidden[len(hidden) - min(int(np.searchsorted(counts, MAX_HIDDEN_POINTS)), MAX_HIDDEN) :]
-        traces = {holder.obj.id: holder.trace for holder in (*entries, *hidden)}
+        traces = {entry.obj.id: entry.trace for entry in entries} | {old.obj.id: old.trace for old in hidden}
         objects = [replace(old.obj, indices=NO_POINTS) for old in hidden]
         memory = Memory(self._memory.points, traces, self._next_id, objects, self._taken[-MAX_HIDDEN:])
         comparison = self._comparison
@@ -251,8 +251,8 @@ class Update:
         for old in known:
             keeps_old[old.trace.points] &= not is_gone(old)
         anchored = [entry for entry in entries if entry.anchored and not entry.obj.is_alternative]
-        for holder in (*anchored, *hidden):
-            keeps_old[holder.trace.points] = True
+        for trace in [entry.trace for entry in anchored] + [old.trace for old in hidden]:
+            keeps_old[trace.points] = True
         keeps_new = ~self._claimed(anchored)
         for entry in anchored:
             keeps_new[NO_POINTS if entry.extra is None else entry.extra] = True

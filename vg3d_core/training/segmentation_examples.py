@@ -123,7 +123,9 @@ def _kept(
 def _random_cut(random: np.random.Generator) -> Cut:
     color_weight = 0.5 * 10 ** random.random()
     tolerance = (0.15 + 0.09 * color_weight) * random.lognormal(0, 0.25)
-    return Cut(color_weight, tolerance, random.choice([4, 4, 5, 7]), random.integers(70, 140), random.uniform(0, 0.3))
+    return Cut(
+        color_weight, tolerance, random.choice([4, 4, 5, 7]), int(random.integers(70, 140)), random.uniform(0, 0.3)
+    )
 
 
 def _label_graph(cloud: LabelledCloud, cut: Cut, random: np.random.Generator) -> LabelledGraph:
