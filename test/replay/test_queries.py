@@ -43,6 +43,12 @@ SAVED = {
     "quoted_commas.csv": CLEAN.replace("1.5,-0.25", '"1,5",\N{MINUS SIGN}0.25').encode(),
     "lines.jsonl": ("\n" + JSON_LINES.replace("\n", "\r\n\r\n")).encode("utf-8-sig"),
     "array.json": ("[\n" + JSON_LINES.replace("\n", ",\n") + "]").encode("utf-16"),
+    "units.yaml": YAML.replace("center: [-0.25, 2, 0.125]", "center (cm): [-25, 200, 12.5]")
+    .replace("size: [1e-1, .2, 0.3]", "size_mm: [100, 200, 300]")
+    .encode(),
+    "box.yaml": YAML.replace("center: [-0.25, 2, 0.125]", "box (mm): [-250, 2000, 125, 100, 200, 300, 0.5]")
+    .replace("  size: [1e-1, .2, 0.3]\n  yaw: 0.5\n", "")
+    .encode(),
     "list.yaml": YAML.encode("utf-8-sig"),
     "nested.yml": f"queries:\n{YAML}".encode("utf-16"),
 }
@@ -78,6 +84,12 @@ def test_a_list_of_sentences_keeps_its_commas(tmp_path, name, content):
     assert [query.text for query in read(tmp_path, name, content)[0]] == ["the mug, on the left"]
 
 
+@pytest.mark.parametrize(("names", "size"), [("dx,dy,dz", [20, 20, 0.2]), ("dx_m,dy_m,dz_m", [54, 136, 100])])
+def test_a_large_box_is_taken_if_it_is_plausible_or_names_its_unit(tmp_path, names, size):
+    (query,), _ = read(tmp_path, "a.csv", f"text,x,y,z,{names}\nthe hall,5e5,4e6,0,{','.join(map(str, size))}")
+    assert query.box.size.tolist() == size
+
+
 def test_a_column_that_is_not_used_is_named(tmp_path):
     assert "remark" in read(tmp_path, "a.csv", "text,remark\nthe mug,hard\n")[1][0]
 
@@ -101,6 +113,9 @@ def test_a_column_that_is_not_used_is_named(tmp_path):
         ("a.csv", "text,x,y,z,dx,dy,dz\na mug,1,2,3,1,1\n", "row 2: a box needs .* but lacks dz"),
         ("a.csv", "text,x,y,z,dx,dy,dz\na mug,1,2,3,1,0,1\n", "row 2: .* must be above 0"),
         ("a.csv", "text,x,y,z,dx,dy,dz,yaw\na mug,1,2,3,1,1,1,90\n", "row 2: yaw is in radians"),
+        ("a.csv", "text,x,y,z,dx,dy,dz\na can,-63,154,949,54,136,100\n", "row 2: .* 54 x 136 x 100 m.* millimetres"),
+        ("a.csv", "text,x,y,z,dx,dy,dz\na can,-6,15,95,5.4,13.6,10\n", "row 2: lengths are in metres"),
+        ("a.yaml", "- {text: a wire, center: [0, 0, 0], size: [90, 1, 1]}", "line 1: lengths are in metres"),
         ("a.csv", "text,status\na mug,maybe\n", "row 2: status must be one of"),
         ("a.csv", "text,status,object\na mug,not_found,3\n", "row 2: it has a true object"),
         ("a.csv", "text,follow_up\nthe red one,yes\n", "row 2: it is a follow-up, but no query"),

@@ -3,6 +3,8 @@
 import csv
 import json
 import logging
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,8 @@ import pytest
 from bag_kit import blob, ns, transform, write_bag
 from scipy.spatial.transform import Rotation
 
-from vg3d_core import Box
+from vg3d_core import Answer, Box
+from vg3d_core.decision import destination_note, mention
 from vg3d_core.replay.bags.bag import Bag
 from vg3d_core.replay.bags.decoding import decode
 from vg3d_core.replay.bags.finding import find_recording
@@ -47,9 +50,21 @@ def test_the_summary_counts_each_kind_of_outcome(replay, bag):
     assert run["latency"]["stages"]["perceive"]["count"] == 1 and run["latency"]["stages"]["ground"]["count"] == 8
     assert len(run["weights"]["grounding"]["sha256"]) == 64 and run["versions"]["rosbags"][0].isdigit()
 
-    codes = [replay(bag, queries, "--fail-under", least).code for least in (57, 58, 0.57, 0.58)]
-    assert codes == [0, 1, 0, 1]
+    codes = [replay(bag, queries, "--fail-under", least).code for least in (57, 58, 0.57, 0.58, "57%", "57,5 %", "1%")]
+    assert codes == [0, 1, 0, 1, 0, 1, 0]
+    for typed in ("nan", "most", "101", "-1", "%"):
+        ended = replay(bag, queries, f"--fail-under={typed}")
+        assert ended.code == 2 and "from 0 to 100" in ended.err
     assert replay(bag, [None], "--fail-under", 50).code == 2
+
+
+@pytest.mark.parametrize("known", [{"status": "found"}, {"object": 1}, boxed("the mug", 3)])
+def test_a_gate_does_not_pass_if_a_known_answer_was_never_asked(replay, one_box, bag, known):
+    queries = [boxed("exact", 3), {"text": "unscored", "bag": "other"}, {"text": "the mug", "bag": "bga", **known}]
+    ended = replay(bag, queries, "--fail-under", 100)
+    assert ended.code == 2 and "line 3 is for the bag 'bga'" in ended.err and not one_box.count
+    assert "'bga'" in replay(bag, queries).json["notes"][0]
+    assert replay(bag, queries[:2], "--fail-under", 100).code == 0
 
 
 def test_the_overlap_is_the_same_in_every_frame():
@@ -108,6 +123,55 @@ def test_two_runs_are_compared_query_by_query(replay, vg3d, bag, tmp_path):
     assert ended.code == 1 and "gets worse" in ended.out and "stays" not in ended.out
     assert vg3d("compare", "old", "old", "--fail-if-worse").code == 0
     assert "does not hold the results" in vg3d("compare", "old", "queries.jsonl").err
+
+
+def test_a_missing_query_is_listed_as_the_cause_of_a_failed_comparison(replay, vg3d, bag):
+    assert replay(bag, [1, {"text": "the lost one", "time": 2}], "--out", "old").code == 0
+    assert replay(bag, [1], "--out", "new").code == 0
+    ended = vg3d("compare", "old", "new", "--fail-if-worse")
+    assert ended.code == 1 and "missing 2.0 s  the lost one" in ended.out and "1 went missing" in ended.err
+    assert vg3d("compare", "old", "new", "--json").json["missing"] == [
+        {"bag": "bag", "text": "the lost one", "time": 2}
+    ]
+    assert vg3d("compare", "new", "old", "--fail-if-worse").code == 0
+
+
+def test_no_output_offers_an_id_that_looks_like_a_pictures_number(vg3d, one_box, bag, monkeypatch):
+    def ground(scene, sentence, *_):
+        one, other = scene.objects[0], replace(scene.objects[0], id=7, label="object")
+        if sentence == "which":
+            return Answer("ambiguous", one, [(one, 1.0)], [], None, "Not sure. Object 0 or object 7?")
+        targets = [one, other] if sentence == "both" else [one]
+        message = f"Found {mention(*targets)}.{destination_note(other, True)}"
+        return Answer("found", one, [(one, 1.0)], [], other, message, targets=targets)
+
+    monkeypatch.setattr(one_box, "ground", ground)
+    Path("asked.txt").write_text("one\nboth\nwhich")
+    printed = vg3d("replay", bag, "--queries", "asked.txt", "--out", "run").out
+    for text in (printed, *(path.read_text("utf-8") for path in Path("run").iterdir())):
+        assert "Found the thing. It goes to the object." in text and "Found 2 objects: thing, object." in text
+        assert "ID 0 or ID 7?" in text and not re.search(r"[Oo]bject \d", text)
+
+
+def test_a_number_that_is_not_in_the_picture_is_listed_apart(vg3d, one_box, bag, monkeypatch):
+    def perceive(*arguments, perceive=one_box.perceive, **options):
+        scene = perceive(*arguments, **options)
+        wall = replace(scene.objects[0], id=1, label="wall", box=Box(np.array([3, 1, 1.0]), np.array([4, 0.1, 2])))
+        return replace(scene, objects=[wall, *scene.objects])
+
+    monkeypatch.setattr(one_box, "perceive", perceive)
+    drawn, apart = vg3d("bag", "number", bag, "--out", "labels").out.split("Not drawn")
+    assert "1 thing" in drawn and "wall" not in drawn and "2 wall at (3.00, 1.00, 1.00)" in apart
+
+
+def test_a_file_without_a_frame_means_the_nodes_default_and_the_error_says_so(replay, vg3d, bag):
+    Path("nodes.yaml").write_text("/**:\n  ros__parameters: {max_scene_age_sec: 0}")
+    options = ("--params-file", "nodes.yaml")
+    for ended in (replay(bag, [None], *options), vg3d("bag", "number", bag, "--out", "labels", *options)):
+        said = " ".join(ended.err.split())
+        assert ended.code == 2 and "--frame none" in said and "no working_frame, so its default 'base_link'" in said
+    run = replay(bag, [None], *options, "--frame", "none").json
+    assert run["results"][0]["frame"] == "sensor" and not run["notes"]
 
 
 def test_the_markers_and_frames_go_into_a_new_bag(replay, bag):

@@ -3,7 +3,7 @@
 import math
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -80,17 +80,17 @@ def number(
         for _ in playback.play(progress):
             current, seconds = playback.observe(), bag.seconds(playback.now_ns)
             if not isinstance(current, Observation):
-                raise InputError(f"There is no scene at {seconds:.2f} s. {current.reason}")
+                raise InputError(" ".join([f"There is no scene at {seconds:.2f} s.", current.reason, *settings.notes]))
             first = 1 + max((entry["number"] for entry in entries), default=0)
             picture = out / f"objects_from_{first}_at_{seconds:.1f}s.png"
             about = {"time": seconds, "frame": current.sighting.frame, "bag_start_ns": bag.start_ns}
             numbered = number_objects(current.scene, first, picture)
             entries += [entry | about for entry in numbered]
             write_objects(key, entries)
-            terminal.say(f"Wrote {picture}: ", ", ".join(f"{entry['number']} {entry['label']}" for entry in numbered))
+            _list_numbers(picture, numbered)
         if not sheet.exists():
             write_csv(sheet, ("text", "object", "status", "time"), [])
-        for line in bag.damage():
+        for line in (*settings.notes, *bag.damage()):
             terminal.print_note(line)
     terminal.say(f"Put each sentence and its object's number into {sheet}, and give that to `vg3d replay --queries`.")
 
@@ -118,6 +118,15 @@ def dataset(
     with terminal.working("Writing the scans"), files.writing(path):
         count = write_dataset_bag(path, data, sentences, limit)
     _announce(path, count)
+
+
+def _list_numbers(picture: Path, entries: list[dict[str, Any]]) -> None:
+    drawn = [f"{entry['number']} {entry['label']}" for entry in entries if entry["drawn"]]
+    terminal.say(f"Wrote {picture}: ", ", ".join(drawn) or "no objects")
+    for entry in entries:
+        if not entry["drawn"]:
+            center = "({:.2f}, {:.2f}, {:.2f})".format(*entry["center"])
+            terminal.say(f"  Not drawn, as it would hide the others: {entry['number']} {entry['label']} at {center}")
 
 
 def _announce(path: Path, count: int) -> None:

@@ -29,5 +29,7 @@ def compare(
         print_comparison(comparison)
         for name, (first, second) in comparison["differences"].items():
             terminal.say(f"{name}: {first} -> {second}")
-    if fail_if_worse and (comparison["counts"]["worse"] or comparison["only_before"]):
+    worse, missing = comparison["counts"]["worse"], comparison["only_before"]
+    if fail_if_worse and (worse or missing):
+        terminal.print_note(f"Failed: of the baseline's queries, {worse:,} got worse and {missing:,} went missing.")
         raise typer.Exit(FAILED_EXIT_CODE)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import json
-import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,7 +50,7 @@ def replay(
     ] = None,
     baseline: Annotated[Path | None, typer.Option(metavar="RUN", help="Compare with an earlier run's results.")] = None,
     fail_under: Annotated[
-        float | None, typer.Option(metavar="PERCENT", min=0, help="Exit with 1 if fewer answers than this are right.")
+        str | None, typer.Option(metavar="PERCENT", help="Exit with 1 if fewer answers than this are right.")
     ] = None,
     markers: Annotated[
         Path | None, typer.Option(metavar="NEW_BAG", help="Write the markers and TF frames, for RViz or Foxglove.")
@@ -112,12 +111,9 @@ def replay(
     recordings = find_recordings(bags)
     asked, notes = read_queries(queries) if queries else (None, [])
     objects = objects or (queries and queries.with_name(OBJECTS_FILE))
-    if fail_under is not None and not any(
-        query.box or query.status or query.number is not None for query in asked or ()
-    ):
+    least_percent = None if fail_under is None else _percent(fail_under)
+    if least_percent is not None and not any(query.has_known_answer for query in asked or ()):
         raise InputError("--fail-under needs --queries with a true box, an object's number or a status.")
-    if fail_under is not None and not math.isfinite(fail_under):
-        raise InputError("--fail-under must be a number.")
     before = compare.read_run(baseline) if baseline else None
     if markers:
         check_new(markers)
@@ -137,6 +133,7 @@ def replay(
             journals=out and out / JOURNALS,
             jobs=jobs,
             scheduler=scheduler,
+            is_gate=least_percent is not None,
             progress=progress,
         )
     run.notes[:0] = notes
@@ -164,8 +161,8 @@ def replay(
         raise InputError("\n".join(failures))
     if out:
         batch.forget(out / JOURNALS)
-    if fail_under is not None:
-        _check_score(content["summary"], fail_under)
+    if least_percent is not None:
+        _check_score(content["summary"], least_percent)
 
 
 @contextmanager
@@ -198,9 +195,16 @@ def _write(folder: Path, run: Run, content: dict[str, Any]) -> None:
     terminal.print_note(f"Wrote {as_json}, {as_csv} and {page}")
 
 
+def _percent(typed: str) -> float:
+    """Nobody asks for 0.8 % of right answers, so a value up to 1 is a fraction, unless it has a percent sign."""
+    with suppress(ValueError):
+        value = float(typed.strip().removesuffix("%").replace(",", "."))
+        if 0 <= value <= 100:
+            return 100 * value if value <= 1 and "%" not in typed else value
+    raise InputError(f"--fail-under must be a share from 0 to 100 %, such as 90, 90% or 0.9, not {typed!r}.")
+
+
 def _check_score(summary: dict[str, Any], least: float) -> None:
-    """Nobody asks for 0.8 % of right answers, so a value up to 1 is a fraction."""
-    least = 100 * least if least <= 1 else least
     if 100 * summary["right"] < least * summary["scored"] - 1e-6 or not summary["scored"]:
         terminal.print_note(f"Failed: {summary['right']} of {summary['scored']} answers are right, under {least:g} %.")
         raise typer.Exit(FAILED_EXIT_CODE)

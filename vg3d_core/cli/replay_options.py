@@ -22,7 +22,8 @@ Frame = Annotated[
     typer.Option(
         "--frame",
         metavar="FRAME",
-        help="The z-up frame of the answers. By default the YAML file's, or the cloud's own.",
+        help="The z-up frame of the answers, or `none` for the cloud's own. That is the default, but with "
+        "--params-file it is the file's, or else base_link.",
     ),
 ]
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="The grounding model.")]

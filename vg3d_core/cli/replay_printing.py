@@ -54,14 +54,16 @@ def print_run(run: dict[str, Any], has_report: bool) -> None:
 
 def print_comparison(comparison: dict[str, Any]) -> None:
     rows = [row for row in comparison["queries"] if row["change"] != "same"]
-    has_bags = len({row["bag"] for row in comparison["queries"]}) > 1
+    has_bags = len({row["bag"] for row in (*comparison["queries"], *comparison["missing"])}) > 1
     for row in rows:
         change = terminal.plain(f"{row['change']:8}", _CHANGE_STYLES[row["change"]])
         terminal.say(change, _place(row, has_bags), terminal.plain(row["text"], "bold"))
         terminal.say(f"        {_brief(row['before'])} -> {_brief(row['after'])}")
+    for row in comparison["missing"]:
+        terminal.say(terminal.plain("missing ", "bold red"), _place(row, has_bags), terminal.plain(row["text"], "bold"))
     terminal.say("Against the baseline: ", ", ".join(f"{n:,} {change}" for change, n in comparison["counts"].items()))
     if comparison["only_before"] or comparison["only_after"]:
-        terminal.say(f"Not compared: {comparison['only_before']} only in the baseline, {comparison['only_after']} new.")
+        terminal.say(f"Not compared: {comparison['only_before']} missing, {comparison['only_after']} new.")
     for name, key in _SHARES.items():
         before, after = comparison["before"][key], comparison["after"][key]
         if before is not None or after is not None:

@@ -71,6 +71,7 @@ def replay_bags(
     journals: Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
+    is_gate: bool = False,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Run:
     """One bad bag does not stop the others. Raises its InputError if it is the only one.
@@ -82,10 +83,11 @@ def replay_bags(
         journals: a folder in which answers are kept as they come, and from which a like run takes them up.
         jobs: how many processes replay at once.
         scheduler: the address of a Dask scheduler, whose workers replay in their place.
+        is_gate: whether the score decides something, so that no query with a known answer may be left out.
         progress: told the share of the work that is done.
     """
     notes = list(settings.notes)
-    shares = _share_out(queries, recordings, notes)
+    shares = _share_out(queries, recordings, notes, is_gate)
     record = provenance(settings)
     todo = {}
     for recording, own in shares:
@@ -123,17 +125,20 @@ def forget(journals: Path) -> None:
 
 
 def _share_out(
-    queries: Sequence[Query] | None, recordings: Sequence[Recording], notes: list[str]
+    queries: Sequence[Query] | None, recordings: Sequence[Recording], notes: list[str], is_gate: bool
 ) -> list[tuple[Recording, Sequence[Query] | None]]:
     if queries is None:
         return [(recording, None) for recording in recordings]
     shares = [(r, [query for query in queries if r.is_called(query.bag)]) for r in recordings]
     asked = {id(query) for _, own in shares for query in own}
     if unasked := [query for query in queries if id(query) not in asked]:
+        first = next((query for query in unasked if query.has_known_answer), unasked[0])
         problem = (
-            f"{len(unasked)} queries are for bags that were not given, such as '{unasked[0].bag}' in "
-            f"{unasked[0].place}. The bags' names are: {', '.join(recording.name for recording in recordings)}."
+            f"{len(unasked)} of {len(queries)} queries cannot be asked: {first.place} is for the bag '{first.bag}', "
+            f"which was not given. The bags' names are: {', '.join(recording.name for recording in recordings)}."
         )
+        if is_gate and first.has_known_answer:
+            raise InputError(f"{problem} --fail-under needs every row with a known answer to be asked.")
         if not asked:
             raise InputError(problem)
         notes.append(problem)

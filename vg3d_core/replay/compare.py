@@ -40,7 +40,7 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> dict[str, Any]
         raise InputError("The two runs have no query in common: none has the same text at the same time.")
     rows = [
         {
-            **{name: after[new[key]][name] for name in ("bag", "text", "time")},
+            **_identity(after[new[key]]),
             "index": new[key],
             "change": _change(before[old[key]], after[new[key]]),
             "before": _brief(before[old[key]]),
@@ -53,10 +53,15 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> dict[str, Any]
         "counts": {change: counts[change] for change in CHANGES},
         "only_before": len(old) - len(shared),
         "only_after": len(new) - len(shared),
+        "missing": [_identity(before[index]) for key, index in old.items() if key not in new],
         "before": summarize([before[old[key]] for key in shared]),
         "after": summarize([after[new[key]] for key in shared]),
         "queries": sorted(rows, key=lambda row: CHANGES.index(row["change"])),
     }
+
+
+def _identity(result: Result) -> dict[str, Any]:
+    return {name: result[name] for name in ("bag", "text", "time")}
 
 
 def _by_query(results: Sequence[Result], with_bag: bool) -> dict[tuple, int]:

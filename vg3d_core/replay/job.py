@@ -24,7 +24,7 @@ from vg3d_core.replay.bags.bag import Bag
 from vg3d_core.replay.bags.finding import Recording
 from vg3d_core.replay.feed import NoScene
 from vg3d_core.replay.journal import Journal
-from vg3d_core.replay.numbering import with_numbered_boxes
+from vg3d_core.replay.numbering import message_without_ids, with_numbered_boxes
 from vg3d_core.replay.playback import Observation, Playback
 from vg3d_core.replay.preview import make_preview, points_per_scene
 from vg3d_core.replay.provenance import provenance
@@ -153,7 +153,7 @@ class _Run:
             else:
                 observation = conversation.observation = current
                 answer = self._ground(query.text, observation, questions.get(questions.spoken))
-                fields = answer.to_dict()
+                fields = answer.to_dict() | {"message": message_without_ids(answer)}
         except InputError as error:
             fields = _refusal("error", str(error))
             if observation:
@@ -207,9 +207,8 @@ class _Run:
         if not entries:
             raise InputError(" ".join([f"No sentence was heard on {playback.command_topic}.", *notes]))
         if self._fault and all(entry["result"]["status"] in ("no_scene", "error") for entry in entries):
-            raise InputError(
-                " ".join([f"No query about {bag.recording.path} has an answer.", self._fault, *bag.damage()])
-            )
+            causes = [self._fault, *self._job.settings.notes, *bag.damage()]
+            raise InputError(" ".join([f"No query about {bag.recording.path} has an answer.", *causes]))
         about = {
             "name": bag.recording.name,
             "files": [str(file) for file in bag.recording.files],

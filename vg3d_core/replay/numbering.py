@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import colorsys
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from vg3d_core.answer import Answer
+from vg3d_core.decision import mention
 from vg3d_core.errors import InputError
 from vg3d_core.io.atomic import replacing
 from vg3d_core.picture.marks import Color, Mark
@@ -70,8 +73,21 @@ def with_numbered_boxes(queries: Sequence[Query], path: Path | None, bag: Bag) -
     return resolved
 
 
+def message_without_ids(answer: Answer) -> str:
+    """The node says "object 1" of an id, which a reader would take for a picture's number.
+
+    An id stays, and is called one, only where a question has no other way to tell its options apart.
+    """
+    message, targets = answer.message, answer.targets
+    if len(targets) > 1:
+        labels = ", ".join(obj.label for obj in targets)
+        message = message.replace(mention(*targets), f"{len(targets)} objects: {labels}")
+    message = re.sub(r" \(object \d+\)", "", message)
+    return re.sub(r"\b[Oo]bject (?=\d)", "ID ", message)
+
+
 def number_objects(scene: Scene, first: int, picture: Path) -> list[Entry]:
-    """Draw the objects with numbers from `first` on. Walls and floors are listed last, and not drawn."""
+    """Draw the objects with numbers from `first` on. Large walls and floors would hide the rest, so are not drawn."""
     from vg3d_core.picture.overlay import OVERSAMPLING
     from vg3d_core.picture.stage import Stage
 
@@ -80,11 +96,11 @@ def number_objects(scene: Scene, first: int, picture: Path) -> list[Entry]:
     image = Stage(scene).draw([_Numbered(obj, "anchor", None) for obj in objects if _is_drawn(obj)], PICTURE_SIZE)
     with replacing(picture) as temporary:
         image.reduce(OVERSAMPLING).save(temporary)
-    return [{"number": obj.id, "label": obj.label, **box_fields(obj.box)} for obj in objects]
+    return [{"number": obj.id, "label": obj.label, "drawn": _is_drawn(obj), **box_fields(obj.box)} for obj in objects]
 
 
 def _is_drawn(obj: SceneObject) -> bool:
-    return obj.label not in _SHELL or max(obj.box.size) < 1
+    return obj.label not in _SHELL or float(obj.box.size.max()) < 1
 
 
 class _Numbered(Mark):

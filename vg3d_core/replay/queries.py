@@ -17,6 +17,8 @@ from vg3d_core.scene import Box
 
 STATUSES = ("found", "ambiguous", "not_found", "no_scene")
 MAX_TIME_SEC = 1e7
+# A lorry is within both. A box beyond either, whose columns name no unit, was typed in millimetres or centimetres.
+MAX_LENGTH_M, MAX_VOLUME_M3 = 50, 200
 
 _CENTER, _SIZE, _QUATERNION = ("x", "y", "z"), ("dx", "dy", "dz"), ("qx", "qy", "qz", "qw")
 _LISTS = {"center": _CENTER, "size": _SIZE, "orientation": _QUATERNION, "box": _CENTER + _SIZE}
@@ -30,7 +32,7 @@ _SYNONYMS = {
 }
 _LENGTH_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _UNITS = {
-    **dict.fromkeys(_CENTER + _SIZE, _LENGTH_UNITS),
+    **dict.fromkeys((*_CENTER, *_SIZE, "center", "size", "box"), _LENGTH_UNITS),
     "time": {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001},
     "yaw": {"rad": 1.0, "radians": 1.0, "deg": math.pi / 180, "degrees": math.pi / 180},
 }
@@ -59,6 +61,10 @@ class Query:
     follow_up: bool = False
     bag: str | None = None
     place: str = ""
+
+    @property
+    def has_known_answer(self) -> bool:
+        return self.box is not None or self.status is not None or self.number is not None
 
 
 def read_queries(path: Path) -> tuple[list[Query], list[str]]:
@@ -123,21 +129,26 @@ class _Cells(dict[str, str]):
             raise InputError(f"{what} needs {', '.join(columns)}, but lacks {', '.join(lacking)}.")
         return np.array([self.number(column) for column in columns])
 
-    def _put(self, heading: str, value: Any, seen: set[str]) -> None:
+    def has_units(self, columns: tuple[str, ...]) -> bool:
+        return all(self._units[column] for column in columns)
+
+    def _put(self, heading: str, value: Any, seen: set[str], length_unit: str = "") -> None:
+        """`length_unit` is that of the list or the box in which the value stands."""
         column, unit = _column(heading)
+        unit = unit or (length_unit if _UNITS.get(column or "") is _LENGTH_UNITS else "")
         if column is None:
             meant = difflib.get_close_matches(heading.strip().lower(), _COLUMNS, 1, cutoff=0.75)
             if meant and _is_filled(value) and len(heading.strip()) > 2:
                 raise InputError(f"the column {heading!r} is unknown. Rename it to '{meant[0]}', or to something else.")
         elif column == "box" and isinstance(value, tuple):
             for name, part in value:
-                self._put(name, part, seen)
+                self._put(name, part, seen, unit)
         elif column in _LISTS:
             names = _LISTS[column] + (("yaw",) if column == "box" and len(value or ()) == 7 else ())
             if _is_filled(value) and not (isinstance(value, list) and len(value) == len(names)):
                 raise InputError(f"{column} must be a list of {len(names)} numbers: {', '.join(names)}.")
             for name, part in zip(names, value or (), strict=False):
-                self._put(name, part, seen)
+                self._put(name, part, seen, unit)
         elif column in seen:
             raise InputError(f"{column} is given twice.")
         elif isinstance(value, list | tuple):
@@ -195,6 +206,12 @@ def _box(cells: _Cells) -> Box | None:
     center, size = cells.numbers(_CENTER + _SIZE, "a box").reshape(2, 3)
     if not (size > 0).all():
         raise InputError("dx, dy and dz are the box's full lengths, and must be above 0.")
+    if not cells.has_units(_SIZE) and (size.max() > MAX_LENGTH_M or size.prod() > MAX_VOLUME_M3):
+        raise InputError(
+            f"lengths are in metres, so this box is {' x '.join(f'{side:g}' for side in size)} m. If it is in "
+            "millimetres or centimetres, put the unit after each of its names, as in x_mm and dx_mm. If it is that "
+            "large, name them dx_m, dy_m and dz_m."
+        )
     if cells.keys() & set(_QUATERNION):
         quaternion = cells.numbers(_QUATERNION, "a quaternion")
         if "yaw" in cells or not 0.9 < np.linalg.norm(quaternion) < 1.1:

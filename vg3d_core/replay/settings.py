@@ -21,7 +21,7 @@ class Settings:
     Attributes:
         sensors: the topics that the user named, by SENSOR_PARAMETERS. The others are looked for in each bag.
         wants_fusion: whether one cloud topic goes through the map too. None: only if the sensors need it.
-        names_frame: whether the user chose the working frame, or gave a file that does.
+        names_frame: whether the user chose the working frame, or gave a file, with which the nodes' holds.
         track: whether each scene is tracked into the next. None: only for the bag's own sentences.
         command_topic: the topic of the sentences, if the user named it.
         notes: what the user should know about the parameter file.
@@ -56,7 +56,7 @@ def load_settings(
     """As in the launch file, what is given here overrides the file.
 
     Args:
-        frame: the working frame, or "none" for the cloud's own. Left out, the file's or else the cloud's.
+        frame: the working frame, or "none" for the cloud's own. Left out, the nodes' with a file, else the cloud's.
         overrides: any parameter of the nodes, by its name. None and an empty list leave it alone.
     """
     overrides = {name: value for name, value in overrides.items() if value is not None and value != []}
@@ -68,7 +68,12 @@ def load_settings(
     if unknown := overrides.keys() - known:
         raise InputError(f"The nodes have no parameter {', '.join(sorted(unknown))}.")
     unused = sorted({str(name) for section in sections.values() for name in section} - known)
-    notes = (f"The nodes have no such parameter, so {params_file} sets these in vain: {', '.join(unused)}.",)
+    notes = []
+    if unused:
+        notes.append(f"The nodes have no such parameter, so {params_file} sets these in vain: {', '.join(unused)}.")
+    if "working_frame" not in sections["grounding"] | overrides:
+        default = GroundingParameters().working_frame
+        notes.append(f"{params_file} gives the grounding node no working_frame, so its default '{default}' is used.")
 
     if "audio_topic" in overrides:
         overrides["microphone"] = ""
@@ -89,5 +94,5 @@ def load_settings(
         names_frame=frame is not None or params_file is not None,
         track=track,
         command_topic=command_topic or "",
-        notes=notes if unused else (),
+        notes=tuple(notes),
     )

@@ -13,6 +13,7 @@ from vg3d_core.transforms import HISTORY_SEC, MissingTransform, explain_missing
 
 # A link whose stamps fall back by more than this has started again, as when a simulation is reset.
 _RESTART_NS = 10**9
+_FRAME_OPTION = "--frame (--frame none keeps the cloud's own frame)"
 
 
 class _Link:
@@ -71,7 +72,7 @@ class TfTree:
             link.add(stamp_ns, stamped.transform)
 
     def look_up(
-        self, target: str, source: str, stamp: Any, timeout_sec: float = 0, setting: str = "--frame"
+        self, target: str, source: str, stamp: Any, timeout_sec: float = 0, setting: str = _FRAME_OPTION
     ) -> np.ndarray:
         """The (4, 4) matrix that takes points from `source` into `target`. A stamp of zero means the latest.
 
