@@ -11,7 +11,7 @@ from vg3d_core.dialog.colors import CONTRADICTS, DULL, FITS, color_name
 from vg3d_core.dialog.lineup import Lineup
 from vg3d_core.dialog.mentions import reasons_of
 from vg3d_core.dialog.questions import question_about
-from vg3d_core.dialog.reading import SURE_OF_A_FIT, UNFIT, Reading
+from vg3d_core.dialog.reading import FOUND_AMONG_PERCEIVED, SURE_OF_A_FIT, UNFIT, Reading
 from vg3d_core.language.phrases import COLORS
 from vg3d_core.language.prohibition import only_forbids
 from vg3d_core.scene import Scene, SceneObject
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from vg3d_core.models.matcher import Match
 
 FOUND_PROBABILITY = 0.71
-FOUND_AMONG_PERCEIVED = 0.75  # the object meant may be one that perception missed
 FOUND_WITHOUT_ANCHOR = 0.85
 
 _RIVAL_SHARE = 0.15
@@ -102,10 +101,15 @@ def _doubt(reading: Reading, wanted: list[int]) -> str:
     """Why it is not safe to act even on a likely object; empty if it is."""
     if reading.absent_anchors:
         return f"The scene has no {reading.absent_anchors[0]}."
-    if reading.is_several and "both" in reading.words.split() and len(wanted) != 2:
-        return f"The sentence asks for two, and {len(wanted)} may fit."
+    for count in checks.counts_asked(reading.mentions, reading.words, reading.is_several):
+        if count != len(wanted):
+            return f"The sentence asks for {count}, and {len(wanted)} may fit."
+    if checks.corrects_itself(reading.mentions):
+        return "The sentence corrects itself."
     if checks.is_stray_reply(reading.mentions, reading.words):
         return _STRAY
+    if reading.is_bare and reading.named and any(reading.is_misnamed(reading.named, index) for index in wanted):
+        return f"It may be no {reading.noun}."
     tolerance = DULL if reading.match.target.sum() > SURE_OF_A_FIT and not reading.is_bare else FITS
     return f"It does not look {reading.colors[0]}." if reading.misfits[wanted].max() > tolerance else ""
 

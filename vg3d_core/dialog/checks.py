@@ -22,6 +22,7 @@ _CARRIES = re.compile(r"\b(?:take|bring|carry|move|deliver|return|give|hand|conn
 _GOES_TO = re.compile(
     r"(?:(?:and )?(?:then )?\w+ (?:it|them) (?:in|on|to|into|onto)|(?:over |back )?(?:to|into|onto))(?: the| my)?"
 )
+_CORRECTS = re.compile(r"(?:(?:oh|um|uh) )?(?:(?:no|wait|sorry|actually|i mean|i meant|or rather) )+(?:the|a|my)")
 _PUTS = re.compile(r"\b(?:put|place|drop|release|lay|hang)\b")
 # Rooms, their surfaces, parts of things and people: real scenes have no box for them.
 _UNBOXED = name_words(
@@ -132,6 +133,38 @@ def is_bare(mentions: list[Mention], words: str) -> bool:
         return False
     after = others[0].before if others else words[first.phrase.end :].split()
     return _ASKS_ONLY.issuperset(first.before) and (_LEADS_TO if others else _ENDS_A_REQUEST).issuperset(after)
+
+
+def counts_asked(mentions: list[Mention], words: str, is_several: bool) -> list[int]:
+    """How many targets the sentence says there are: "both mugs", "the two drills", "all three of the bowls".
+
+    A sentence about one thing may count its kind, as in "of the two chairs, the left", so there it must be bare.
+    """
+    counts = [2] if is_several and "both" in words.split() else []
+    said = next((mention for mention in mentions if mention.role == "target"), None)
+    if said is None:
+        return counts
+    opening = words[: said.phrase.start].split()
+    if is_several:
+        near = opening if said is mentions[0] or reply.count_of(mentions[0].phrase.head) else said.before[-3:]
+    else:
+        others = [mention for mention in mentions if mention.phrase.start > said.phrase.start]
+        is_sent = bool(others) and others[0].role == "destination"
+        is_plain = (is_sent or _ENDS_A_REQUEST.issuperset(words[said.phrase.end :].split())) and all(
+            word in _ASKS_ONLY - {"one"} or word in COLOR_NAMES or reply.count_of(word)
+            for word in (*opening, *said.phrase.adjectives)
+        )
+        if not is_plain or not said.phrase.head.endswith("s"):
+            return counts
+        near = opening
+    return counts + [count for word in (*near, *said.phrase.text.split()[:-1]) if (count := reply.count_of(word))]
+
+
+def corrects_itself(mentions: list[Mention]) -> bool:
+    """Such as "the white bowl, no, the green bowl"."""
+    return any(_CORRECTS.fullmatch(" ".join(said.before)) for said in mentions[1:]) or any(
+        said.phrase.text == "wait" and said.before == ["no"] for said in mentions[1:]
+    )
 
 
 def is_stray_word(mentions: list[Mention], words: str) -> bool:

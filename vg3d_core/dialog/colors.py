@@ -7,6 +7,7 @@ import math
 from vg3d_core.scene import SceneObject
 
 FITS, DULL, CONTRADICTS = 10.0, 16.0, 20.0
+NEUTRAL = frozenset({"black", "white", "gray", "grey", "silver"})
 
 _LIGHTNESS_WEIGHT = 0.35  # shadows darken a scan's colours
 # The ranges of lightness, chroma and hue that each name covers. The hue is HSV's: CIELAB's puts blue beside purple.

@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from vg3d_core.dialog.colors import FITS, lightness, misfit
+from vg3d_core.dialog.colors import FITS, NEUTRAL, color_name, lightness, misfit
 from vg3d_core.scene import Scene, SceneObject
 
 # The least difference that a person would name: radians, natural logarithms, heights of the object, CIELAB units.
 _MARGINS = {"side": 0.06, "distance": 0.15, "volume": 0.4, "height": 0.2, "level": 0.7, "lightness": 18.0}
 _WIDEST_BEARING = math.radians(85)
 _COLOR_MARGIN = 6.0
+_TINTED = 8.0
 _NO_LANDMARKS = {"floor", "ceiling", "wall", "object"}
 _SURE = 0.4
 
@@ -38,6 +39,10 @@ class Lineup:
     def colored(self, name: str, among: Sequence[SceneObject]) -> list[SceneObject]:
         """Those that go best by a colour's name."""
         misfits = {obj: misfit(obj, name) for obj in among if obj.color is not None}
+        if name not in NEUTRAL:  # every hue is close to white and gray, so those count only if nothing fits better
+            hued = min((value for obj, value in misfits.items() if color_name(obj) not in NEUTRAL), default=math.inf)
+            limit = min(hued, _TINTED)
+            misfits = {obj: value for obj, value in misfits.items() if color_name(obj) not in NEUTRAL or value < limit}
         best = min(misfits.values(), default=math.inf)
         return [obj for obj, value in misfits.items() if value < best + _COLOR_MARGIN] if best <= FITS else []
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _ROLES = ("target", "anchor", "destination")
 _NEGATIONS = {"not", "no", "neither", "nor", "without", "except", "than", "dont", "isnt", "never", "nowhere", "non"}
 _NEGATION_REACH = 7
-_LIKE_A_NAME = 0.55
+LIKE_A_NAME = 0.55
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Mention:
 
     @property
     def names_something(self) -> bool:
-        return bool(self.likeness.max(initial=0) >= _LIKE_A_NAME)
+        return bool(self.likeness.max(initial=0) >= LIKE_A_NAME)
 
 
 def singular(word: str) -> str:
@@ -107,7 +107,7 @@ def assign(mentions: list[Mention], match: "Match", parts: Sequence[tuple[Role, 
     unnamed = []
     for role, index in parts:
         order, column = mentions[::-1] if role == "destination" else mentions, _ROLES.index(role)
-        naming = [said for said in order if not said.role and said.likeness[index] >= _LIKE_A_NAME]
+        naming = [said for said in order if not said.role and said.likeness[index] >= LIKE_A_NAME]
         if naming:
             best = max(naming, key=lambda said: said.likeness[index] + said.roles[column] / 2 - said.is_negated / 2)
             best.role, best.obj = role, match.objects[index]

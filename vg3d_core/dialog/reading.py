@@ -6,7 +6,8 @@ import numpy as np
 
 from vg3d_core.answer import Role
 from vg3d_core.dialog import checks
-from vg3d_core.dialog.mentions import Mention, assign, is_name_of, mentions_in, name_words
+from vg3d_core.dialog.colors import COLOR_NAMES, FITS
+from vg3d_core.dialog.mentions import LIKE_A_NAME, Mention, assign, is_name_of, mentions_in, name_words, singular
 from vg3d_core.dialog.pooling import leaders_of
 from vg3d_core.scene import SceneObject
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from vg3d_core.models.matcher import Match
 
 DESTINATION_PROBABILITY = 0.6
+FOUND_AMONG_PERCEIVED = 0.75  # the object meant may be one that perception missed
 UNFIT = 0.3
 SURE_OF_A_FIT = 0.9
 
@@ -24,6 +26,7 @@ _PLAIN_MISFIT = 8.0
 _LIKE_MISFIT = 5.0
 _PICTURED_WEIGHT = 0.5
 _PICTURE_SUFFICES = 0.3
+_IN_DOUBT = 0.5
 _FAR_LESS_LIKE = 0.05
 
 
@@ -63,11 +66,13 @@ class Reading:
         self.named = next((said for said in self.mentions if said.role == "target"), None)
         self.noun = (self.named and self.named.phrase.noun) or self.objects[self.best].label
         self._place_by_name()
+        if self.place is not None and not self._is_as_described(self.place):
+            self.place, self.is_sent = None, True
         self.is_bare = checks.is_bare(self.mentions, words)
 
         self.colors = checks.colors_asked(self.mentions, words)
         self._mean_misfits = np.array([checks.color_misfit(obj, self.colors) for obj in self.objects])
-        self.misfits = self._mean_misfits * [self._color_weight(obj) for obj in self.objects]
+        self.misfits = self._mean_misfits * [self._color_weight(obj, self.colors) for obj in self.objects]
         self._correct_by_name()
         self._correct_by_picture()
         self.order = self._ranking()
@@ -102,6 +107,39 @@ class Reading:
         label = self.objects[self.best].label
         return [i for i in self.order if self.match.kind[i] >= 0.5 or self.objects[i].label == label]
 
+    def is_misnamed(self, said: Mention, index: int) -> bool:
+        """Whether only its picture gives it a name that perception knows, and gave to another object but not to it."""
+        obj, head = self.objects[index], singular(said.phrase.head)
+        if obj.appearance is None or obj.taught_name or any(head in name_words(name) for name in obj.names):
+            return False
+        return bool(said.phrase.noun) and any(
+            is_name_of(said.phrase.noun, other) and self._trust[at] >= FOUND_AMONG_PERCEIVED
+            for at, other in enumerate(self.objects)
+        )
+
+    def _is_as_described(self, place: int) -> bool:
+        """Whether the destination has the name and the colour that it is given, as surely as a target must."""
+        obj = self.objects[place]
+        said = next((mention for mention in self.mentions if mention.role == "destination"), None)
+        if said is None:
+            return obj.appearance is None or name_words(obj.label) <= name_words(self.words)
+        colors = [word for word in said.phrase.adjectives if word in COLOR_NAMES]
+        if checks.color_misfit(obj, colors) * self._color_weight(obj, colors) > FITS:
+            return False
+        if not said.phrase.noun or singular(said.phrase.head) in name_words(obj.label):
+            return True
+        if obj.appearance is None:
+            return obj.score >= 1 or bool(said.likeness[place] >= LIKE_A_NAME)
+        if obj.taught_name and name_words(obj.taught_name) <= name_words(self.words):
+            return True
+        is_pictured = self._pictured(said)[place] * self._trust[place] >= FOUND_AMONG_PERCEIVED
+        return bool(is_pictured) and not self.is_misnamed(said, place)
+
+    def _pictured(self, said: Mention) -> np.ndarray:
+        """(K,) that each object is what the phrase names, by its picture or its taught name."""
+        evidence = (self.match.evidence or {}).get(said.phrase.looks, np.zeros(len(self.objects)))
+        return self._pooled(evidence, np.maximum)
+
     def _correct_by_name(self) -> None:
         """Where the sentence uses the objects' own name, overrule the network on what a rule can tell exactly."""
         is_called = np.array([is_name_of(self.noun, obj) for obj in self.objects])
@@ -119,9 +157,13 @@ class Reading:
     def _correct_by_picture(self) -> None:
         """A bare name asks only what things look like, and of that their pictures know more than the network."""
         evidence = self.match.evidence or {}
-        if self.is_several or not self.named or self.named.phrase.looks not in evidence:
+        if not self.named or self.named.phrase.looks not in evidence:
             return
-        pictured = self._pooled(evidence[self.named.phrase.looks], np.maximum)
+        pictured = self._pictured(self.named)
+        if self.is_several:  # whatever its label, a thing that looks like one of them is not clearly out
+            fits = 1 if self.is_bare else self._pooled(self.match.fits, np.maximum)
+            self.chances = np.maximum(self.chances, (pictured * self._trust * fits).clip(max=_IN_DOUBT))
+            return
         is_unseen = np.array([obj.appearance is None and not obj.taught_name for obj in self.objects])
         if self.is_bare and pictured.max() >= _PICTURE_SUFFICES:
             unseen = self.chances * is_unseen
@@ -158,9 +200,9 @@ class Reading:
                 said.role, said.obj = "destination", self.objects[self.place]
                 self.anchors = [index for index in self.anchors if index != self.place]
 
-    def _color_weight(self, obj: SceneObject) -> float:
+    def _color_weight(self, obj: SceneObject, colors: list[str]) -> float:
         """A colour in a taught name is only a name, and a picture shows colours that the mean hides."""
-        if obj.taught_name and not name_words(obj.taught_name).isdisjoint(name_words(" ".join(self.colors))):
+        if obj.taught_name and not name_words(obj.taught_name).isdisjoint(name_words(" ".join(colors))):
             return 0.0
         return 1.0 if obj.appearance is None else _PICTURED_WEIGHT
 

@@ -13,6 +13,7 @@ from vg3d_core.dialog.colors import COLOR_NAMES
 from vg3d_core.dialog.lineup import Lineup
 from vg3d_core.dialog.mentions import name_words, singular
 from vg3d_core.dialog.questions import confirmation_of, question_about
+from vg3d_core.dialog.understanding import is_understood
 from vg3d_core.language import reply
 from vg3d_core.language.phrases import noun_phrases
 from vg3d_core.language.prohibition import only_forbids
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
 _LIKELY_AMONG_RIVALS = 0.3
 _SAME_COLOR = 60.0
 _FITS_NONE = "None of them clearly fits that. "
+_NOT_UNDERSTOOD = "That does not say which one to take. "
 _STANDS_FOR_IT = re.compile(r"\b((?:the|that) (?:\w+ ){0,3}?)one\b")
+_ALL_OF_A_COUNT = re.compile(rf"\ball (\d+|{'|'.join(reply.COUNTS)})(?=(?: of them)?(?: please)?$)")
 _OPENS_WITH_PLACE = re.compile(
     r"^(?=(?:next to|near|by|beside|on|in|at|under|behind|between|(?:to the )?(?:left|right) of|"
     r"(?:close|closer|closest|nearest|far|farthest|furthest|away) (?:to|from)) )"
@@ -50,7 +53,17 @@ class Exchange:
         if reply.cancels(words):
             return self._nothing("declined", "The request is withdrawn.")
         is_named = any(singular(term) in self._names and term not in reply.REPLY_WORDS for term in terms)
-        if (is_named and reply.TAKING & set(tokens)) or only_forbids(words.removeprefix("no ")):
+        if only_forbids(words.removeprefix("no ")):
+            is_reply = words.startswith("no ") or _STANDS_FOR_IT.search(words)
+            return self._ask(self._rivals, _NOT_UNDERSTOOD) if is_reply else None
+        if all(words != plain_words(option.words) for option in self._previous.options):
+            if count := _ALL_OF_A_COUNT.search(words):
+                if reply.count_of(count[1]) != len(self._rivals):
+                    return self._ask(self._rivals, f"There are {len(self._rivals)}. ")
+                return self.settle(words.replace(count[0], "all"))
+            if not is_understood(reply.with_plain_yes(words), self._names):
+                return self._other_request(words)
+        if is_named and reply.TAKING & set(tokens):
             return None
         if is_named and all(name_words(" ".join(terms)) <= name_words(obj.label) for obj in self._rivals):
             return None  # the name that they all share
@@ -67,6 +80,18 @@ class Exchange:
             if self._pending.viewpoint is not None or reply.VIEWED.isdisjoint(terms):
                 return None if is_named else self._ask(self._rivals, _FITS_NONE)
         return self._by_network(words, is_named, is_simple and bool(terms))
+
+    def _other_request(self, words: str) -> Answer:
+        """Words that are not understood as a choice may ask for something else, but never settle on a rival."""
+        phrases = noun_phrases(words)
+        if phrases and not phrases[0].noun:
+            return self._ask(self._rivals, _NOT_UNDERSTOOD)
+        answer = decide(self._match(words), words, self._scene, self._pending.viewpoint)
+        ids = {obj.id for obj in self._rivals}
+        is_about_them = any(obj and obj.id in ids for obj in (answer.target, *answer.targets))
+        if is_about_them or (answer.target is None and not reply.REPLY_WORDS.isdisjoint(words.split())):
+            return self._ask(self._rivals, _NOT_UNDERSTOOD)
+        return answer
 
     def _by_rule(self, words: str) -> Answer | None:
         wanted, rejected = (reply.terms_of(part) for part in reply.split_rejection(words))

@@ -30,6 +30,7 @@ ORDINALS = {
     for rank, words in enumerate(["first 1st former", "second 2nd", "third 3rd", "fourth 4th", "fifth 5th"])
     for word in words.split()
 } | {"last": -1, "latter": -1}
+COUNTS = dict(zip("two three four five six seven eight nine ten eleven twelve".split(), range(2, 13), strict=True))
 # Each word's trait, and whether it means the high or the low end.
 COMPARISONS = {
     word: (trait, sign)
@@ -61,9 +62,17 @@ _AGREES = re.compile(
 _CANCELS = re.compile(r"\b(?:cancel|never ?mind|forget (?:it|that|about it)|stop|abort|nothing)\b")
 
 
+def count_of(word: str) -> int | None:
+    return int(word) if word.isdecimal() else (COUNTS | {"both": 2, "pair": 2, "couple": 2, "dozen": 12}).get(word)
+
+
+def with_plain_yes(words: str) -> str:
+    return _AGREES.sub("yes", words)
+
+
 def terms_of(words: str) -> list[str]:
     """The words that tell: "um, the one next to the desk" gives "by" and "desk"."""
-    return [word for word in _AGREES.sub("yes", _BESIDE.sub("by", words)).split() if word not in FILLERS]
+    return [word for word in with_plain_yes(_BESIDE.sub("by", words)).split() if word not in FILLERS]
 
 
 def cancels(words: str) -> bool:
