@@ -110,7 +110,8 @@ def test_demo_then_scene_then_ground(vg3d):
     code, out, _ = vg3d("scene", "room.ply", "--save", "room.scene", "--json", "--up", 0, 0, 1)
     scene = load_scene("room.scene")
     assert code == 0
-    assert [obj["center"] for obj in json.loads(out)["objects"]] == [obj.box.center.tolist() for obj in scene.objects]
+    listed = [obj.box.center.tolist() for obj in scene.objects if not obj.is_alternative]
+    assert [obj["center"] for obj in json.loads(out)["objects"]] == listed
     np.testing.assert_array_equal(scene.cloud.xyz, read_cloud("room.ply").xyz)
 
     from_scene = json.loads(vg3d("ground", "room.scene", "the chair", "--json")[1])

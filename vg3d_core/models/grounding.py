@@ -16,6 +16,8 @@ from vg3d_core.models.reviser import LabelReviser
 from vg3d_core.models.text_encoder import DEFAULT_TEXT_ENCODER, Names, TextEncoder
 from vg3d_core.models.weights import load_weights
 
+_MAY_BE_TARGET = 0.1
+
 
 @dataclass(frozen=True)
 class GroundingConfig:
@@ -83,13 +85,20 @@ class GroundingNetwork(nn.Module):
         self.tag = nn.Linear(self.text.width, 4)
         self.reviser = LabelReviser(config.known_labels)
 
-    def forward(self, tokens: Tensor, scene: ObjectBatch, names: Names, viewpoint: Tensor) -> GroundingLogits:
-        """Ground `tokens` (B, T), seen from `viewpoint` (B, 3; NaN for none)."""
+    def forward(
+        self, tokens: Tensor, scene: ObjectBatch, names: Names, viewpoint: Tensor, spare: Tensor | None = None
+    ) -> GroundingLogits:
+        """Ground `tokens` (B, T), seen from `viewpoint` (B, 3; NaN for none).
+
+        `spare` (B, N) marks other outlines of the same things. They count only if they may be the target.
+        """
         text = self.text(tokens, names)
         name_logits = self.target_name(text, names)
 
         mentioned = (text.match.amax(-1) + text.coverage) / 2
         named = scene.expect(torch.stack([name_logits.detach().sigmoid(), mentioned, text.coverage], -1))
+        if spare is not None:
+            scene = scene._replace(present=scene.present & ~(spare & (named[..., 0] < _MAY_BE_TARGET)))
         kept, left_out = prune(scene, named[..., 0], named[..., 1], widen=not self.training)
         objects, named = scene.take(kept), named.take_along_dim(kept[..., None], 1)
 

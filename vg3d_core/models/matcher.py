@@ -91,7 +91,9 @@ class Matcher:
             encoded = self._with_evidence(self._encoded(scene), evidence) if evidence else self._encoded(scene)
             tokens, word_of_token = self._network.text.tokenize([words])
         viewer = np.full(3, np.nan) if viewpoint is None else scene.axes @ viewpoint - encoded.table.origin()
-        logits = self._network(tokens, encoded.objects, encoded.names, encoded.objects.centers.new_tensor(viewer[None]))
+        objects = encoded.objects
+        spare = objects.present.new_tensor([[obj.is_alternative for obj in scene.objects]])
+        logits = self._network(tokens, objects, encoded.names, objects.centers.new_tensor(viewer[None]), spare)
 
         def by_word(by_token: torch.Tensor) -> np.ndarray:
             """(W, C) the largest of each word's tokens (T, C). The last row takes the tokens of no word."""

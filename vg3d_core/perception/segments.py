@@ -35,6 +35,7 @@ _ROOM_CUT_VOXELS = 300_000  # a larger surface gets fewer cuts, down to two
 _MIN_SCORE = 0.1
 _MIN_ROOM_SCORE = 0.12
 _SURE_SCORE = 0.5
+_ALTERNATIVE_SHARE = 0.3  # of its score, since a surer reading of its points speaks against it
 _SEGMENTS_A_ROOM = 120
 _LARGEST_ROOM_VOXELS = 150_000
 
@@ -149,7 +150,7 @@ def _chosen(surface: Surface, pool: Pool, network: SegmentationNetwork) -> list[
     return [
         Segment(
             np.sort(points_of[index]),
-            float(scores[index]),
+            float(scores[index] * (_ALTERNATIVE_SHARE if is_alternative[index] else 1)),
             {names[k]: float(classes[index, k]) for k in likeliest[index]},
             bool(is_alternative[index]),
         )
