@@ -5,6 +5,7 @@ make test-ros PYTEST_ARGS="-s -o python_files=measure_speech_latency.py"
 
 import array
 import contextlib
+import itertools
 import os
 import subprocess
 import sys
@@ -41,13 +42,16 @@ CAMERA_HZ = 15
 
 
 def film(frame):
-    """A camera driver: a 640x480 cloud 15 times a second."""
+    """A camera driver: a 640x480 cloud 15 times a second. It keeps shifting, so that tracking saves no work."""
     cloud = read_cloud(frame)
-    message = serialize_message(cloud_message(cloud.xyz, cloud.rgb, "camera_optical_frame"))
+    clouds = (cloud.xyz + shift for shift in np.random.default_rng(0).uniform(-0.1, 0.1, (13, 3)))
+    messages = itertools.cycle(
+        [serialize_message(cloud_message(xyz, cloud.rgb, "camera_optical_frame")) for xyz in clouds]
+    )
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("camera", namespace="timed")
     publisher = node.create_publisher(PointCloud2, "points", RELIABLE)
-    node.create_timer(1 / CAMERA_HZ, lambda: publisher.publish(message))
+    node.create_timer(1 / CAMERA_HZ, lambda: publisher.publish(next(messages)))
     rclpy.spin(node)
 
 
