@@ -102,6 +102,11 @@ class Grounder:
 
         return respond(match, scene, words, viewer, previous)
 
+    def prepare(self, scene: Scene) -> None:
+        """Do now what the first sentence about a scene would wait for: read its names and appearances."""
+        self._namer.evidence(scene, "")
+        self._matcher.run(lambda matcher: matcher.prepare(scene))
+
     def warm_up(self) -> None:
         """Load and compile everything now, so that the first real cloud and sentence do not wait for it."""
         self.warm_up_perception()

@@ -100,6 +100,9 @@ class WordGrounder:
 
     warm_up_names = warm_up_grounding
 
+    def prepare(self, scene):
+        pass
+
     def ground(self, scene, sentence, viewpoint=None, previous=None):
         if sentence == "crash":
             raise ZeroDivisionError("a fault")

@@ -76,6 +76,12 @@ class Matcher:
         return mend_spelling(words, map(plain_words, set(names)), self._network.text.dictionary)
 
     @torch.inference_mode()
+    def prepare(self, scene: Scene) -> None:
+        if scene.objects:
+            with self._lock:
+                self._encoded(scene)
+
+    @torch.inference_mode()
     def match(
         self, scene: Scene, words: str, viewpoint: np.ndarray | None, evidence: Mapping[str, np.ndarray] | None = None
     ) -> Match:

@@ -46,6 +46,7 @@ class Answerer:
         # The network's steps are small, and a second thread would wait at each for a core that perception holds.
         torch.set_num_threads(1)
         self._grounder = vg3d_core.Grounder(**settings.grounder_options)
+        self.prepare = self._grounder.prepare
         self._grounder.warm_up_grounding()
         if settings.input == "points":
             self._grounder.warm_up_names()

@@ -64,7 +64,9 @@ class GroundingNode(LifecycleNode):
             self._failure = str(error) if isinstance(error, Vg3dError) else traceback.format_exc()
             self.get_logger().error(self._failure)
             return TransitionCallbackReturn.FAILURE
-        scenes = SceneSource(self, self._settings, self._transforms, perception, self._changes.publish)
+        scenes = SceneSource(
+            self, self._settings, self._transforms, perception, self._changes.publish, answerer.prepare
+        )
         self._pipeline, self._failure = (scenes, answerer), ""
         gc.freeze()  # or each full collection would hold up a request while it walks through the libraries
         return TransitionCallbackReturn.SUCCESS

@@ -66,6 +66,7 @@ class SceneSource:
         transforms: Transforms,
         perception: PerceptionProcess | DetectionReader,
         report_changes: Callable[[SceneChanges], object],
+        prepare: Callable[[Scene], None],
     ) -> None:
         self.received = 0
         self._node, self._settings, self._transforms, self._perception = node, settings, transforms, perception
@@ -73,7 +74,7 @@ class SceneSource:
         self._latest: Observation | NoScene | None = None
         self._previous: Observation | None = None
         self._lessons: dict[int, str] = {}
-        self._report_changes = report_changes
+        self._report_changes, self._prepare = report_changes, prepare
         self._cleared_up_to = 0
         self._lock = threading.Lock()
         self._busy_since_sec: float | None = None
@@ -221,6 +222,7 @@ class SceneSource:
         previous = replace(last.scene, cloud=None) if last and last.header.frame_id == frame else None
         job = Job(cloud, views, transform, self._working_frame, previous, self._settings.max_move_m)
         scene = self._perception.perceive(job)
+        self._prepare(scene)
         self._perception_sec = time.monotonic() - start_sec
         if scene.changes.segmented:
             self._segmenting_sec = self._perception_sec
