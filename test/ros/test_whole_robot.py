@@ -53,7 +53,7 @@ def test_the_demos_sentences_get_the_true_boxes(robot, questions):
 
 
 def test_a_spoken_sentence_ends_in_the_right_frame(robot, questions):
-    sentence = "the chair closest to the bookshelf"
+    sentence = "find the chair in front of the monitor"
     microphone = robot.node.create_publisher(Float32MultiArray, "audio", 10)
     robot.wait_for(microphone.get_subscription_count)
     robot.ask("")

@@ -49,7 +49,7 @@ class GroundingNode(LifecycleNode):
             self.trigger_activate()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.get_logger().info("Loading the models. The first start downloads the text encoder.")
+        self.get_logger().info("Loading the models. The first start downloads up to 1.6 GB.")
         perception: PerceptionProcess | DetectionReader | None = None
         try:
             if self._settings.input == "detections":
